@@ -43,6 +43,10 @@ COMMIT;
 """
 
 
+class Overtaken(Exception):
+    """Another writer appended after the event that this one had seen."""
+
+
 class Draft(NamedTuple):
     actor: str
     type: str
@@ -84,8 +88,11 @@ class EventLog:
                 remedy="Upgrade pdq.",
             )
 
-    def append(self, drafts: Iterable[Draft]) -> list[int]:
-        """Appends all or none, and gives each one's sequence number once it is on disk."""
+    def append(self, drafts: Iterable[Draft], head: int | None = None) -> list[int]:
+        """Appends all or none, and gives each one's sequence number once it is on disk.
+
+        With `head`, it appends only if that is still the newest event.
+        """
         numbers = []
         with self._connect() as connection:
             connection.execute("PRAGMA synchronous = FULL")
@@ -93,6 +100,8 @@ class EventLog:
             last = connection.execute("SELECT at_ms, hash FROM events ORDER BY seq DESC LIMIT 1")
             last_ms, last_hash = last.fetchone() or (0, "")
             seq = self._highest_issued(connection)
+            if head is not None and head != seq:
+                raise Overtaken
             # A clock that steps back must not put events out of order.
             at_ms = max(time.time_ns() // 1_000_000, last_ms)
             for draft in drafts:

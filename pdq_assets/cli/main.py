@@ -19,6 +19,7 @@ from pdq_assets.cli import (
     review,
     rules,
     running,
+    serving,
     setup,
     upkeep,
     warehouse,
@@ -36,7 +37,7 @@ def pdq() -> None:
 
 
 for command in (
-    *(setup.init, read.read, setup.add, running.run, running.up, running.retry),
+    *(setup.init, read.read, setup.add, running.run, serving.up, running.retry),
     *(report.report, review.review, checks.checks, rules.rules),
     *(periods.close, periods.changes),
     *(browsing.payments, browsing.links, browsing.files, browsing.log, browsing.why),

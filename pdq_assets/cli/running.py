@@ -1,4 +1,4 @@
-"""`pdq run`, `pdq up` and `pdq retry`."""
+"""`pdq run` and `pdq retry`."""
 
 import sys
 
@@ -15,9 +15,6 @@ from pdq_assets.pending import has_work
 from pdq_assets.project.folder import Project
 from pdq_assets.project.money import grouped
 from pdq_assets.reporting.totals import grand_totals, spending_by
-
-PORT = click.IntRange(1, 65535)
-DAGSTER_PORT = 3000
 
 
 @click.command()
@@ -50,16 +47,6 @@ def finish(project: Project, faults: list[str], checked_after: int | None = None
             say(f"Spending: {total.payments:,} payments, {grouped(total.amount)} {total.currency}.")
     if any(outcome.needs_attention for outcome in outcomes):
         sys.exit(1)
-
-
-@click.command()
-@click.option("--dagster-port", type=PORT, help="For the Dagster UI.  [default: 3000]")
-@click.option("--port", type=PORT, help="The same, if --dagster-port is not given.")
-def up(dagster_port: int | None, port: int | None) -> None:
-    """Serve the Dagster UI and the sensors, until interrupted."""
-    from pdq_assets.graph.serve import serve
-
-    serve(current_project(), dagster_port or port or DAGSTER_PORT)
 
 
 @click.command()

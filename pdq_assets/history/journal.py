@@ -4,7 +4,9 @@ import getpass
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Generic, TypeVar, cast
@@ -19,6 +21,8 @@ from resources.event_log import Draft, Record
 MACHINE = "pdq"
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
+_signed_in: ContextVar[str] = ContextVar("signed_in", default="")
+
 E = TypeVar("E", bound=Event, covariant=True)
 
 
@@ -31,11 +35,20 @@ class Entry(Generic[E]):
 
 
 def person() -> str:
-    """Who is running the command."""
+    """Who is signed in, else who is running the command."""
     try:
-        return os.environ.get("PDQ_ACTOR") or getpass.getuser()
+        return _signed_in.get() or os.environ.get("PDQ_ACTOR") or getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
         return f"user {os.getuid()}"
+
+
+@contextmanager
+def acting_as(name: str) -> Iterator[None]:
+    token = _signed_in.set(name)
+    try:
+        yield
+    finally:
+        _signed_in.reset(token)
 
 
 def digest(*values: object) -> str:
@@ -48,7 +61,10 @@ def record(project: Project, event: Event, actor: str = MACHINE) -> int:
     return record_all(project, [event], actor)[0]
 
 
-def record_all(project: Project, events: Iterable[Event], actor: str = MACHINE) -> list[int]:
+def record_all(
+    project: Project, events: Iterable[Event], actor: str = MACHINE, *, head: int | None = None
+) -> list[int]:
+    """With `head`, raises `Overtaken` if the log has any event after that one."""
     drafts = [
         Draft(
             actor=actor,
@@ -60,7 +76,7 @@ def record_all(project: Project, events: Iterable[Event], actor: str = MACHINE) 
         )
         for event in events
     ]
-    return project.log.append(drafts) if drafts else []
+    return project.log.append(drafts, head) if drafts else []
 
 
 def replay(
