@@ -1,0 +1,1 @@
+"""What a project holds, described for people and for other programs."""
