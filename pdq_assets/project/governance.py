@@ -1,8 +1,8 @@
 """`naming` and `governance` in pdq.yaml."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import ConfigDict, Field, model_validator
 
 from pdq_assets.project.layout import Headers, Strict
 from resources.warehouses.definition import Access
@@ -20,6 +20,31 @@ class TagNames(Strict):
     sensitivity: str = Field(default="sensitivity", min_length=1)
 
 
+class Classifications(Strict):
+    """The values that the console offers for each tag."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+    domain: Headers = ()
+    category: Headers = ()
+    sensitivity: Headers = ()
+    masked: Headers = ()  # the sensitivities that mask whatever has them
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for value in (*self.domain, *self.category, *self.sensitivity):
+            if not (value.isprintable() and 0 < len(value) <= 255):
+                raise ValueError("a classification is one line of up to 255 characters")
+        for value in self.masked:
+            if value not in self.sensitivity:
+                raise ValueError(f"`{value}` is under `masked`, so list it under `sensitivity` too")
+        return self
+
+    def masks(self, sensitivity: str | None) -> bool:
+        """In any case, so that a slip of the shift key shows nothing."""
+        return (sensitivity or "").casefold() in map(str.casefold, self.masked)
+
+
 class Governance(Strict):
     unique_keys: bool = True
     foreign_keys: bool = True
@@ -27,6 +52,7 @@ class Governance(Strict):
     comments: bool = True
     tags: bool = True
     tag_names: TagNames = TagNames()
+    classifications: Classifications = Classifications()
     readers: Headers = ()
     unmasked: Headers = ()
 

@@ -70,8 +70,10 @@ def _load(text: str, name: str) -> Any:
         return YAML().load(text)
     except (YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)
+        # The complaint about a repeated key goes on to quote its values, which may be secrets.
+        problem = str(getattr(error, "problem", None) or error).partition(" with value ")[0]
         raise PdqError(
-            f"it is not valid YAML ({getattr(error, 'problem', None) or error})",
+            f"it is not valid YAML ({problem})",
             place=f"{name}, line {mark.line + 1}" if mark else name,
             remedy="Check the indentation, and put quotes round text that has `: ` or ` #` in it.",
         ) from None
