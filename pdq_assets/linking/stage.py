@@ -2,6 +2,7 @@
 
 from pdq_assets.history.adopted import adopted_model, model_bytes
 from pdq_assets.history.batches import LINKS, ROWS, changes_sql, record_batch, seen_through
+from pdq_assets.history.blocks import InBlocks
 from pdq_assets.history.events import DecisionUndone, ModelTrained, PaymentDecided, PaymentsBatch
 from pdq_assets.history.journal import digest, happened, latest, record
 from pdq_assets.history.view import View, open_view
@@ -16,7 +17,7 @@ FEWEST_NEW_DECISIONS = 10
 DECISIONS_PER_PAYOUT = 0.002
 
 
-def link_payments(project: Project) -> None:
+def _link(project: Project) -> None:
     through = seen_through(project, LINKS)
     if not happened(project, PaymentsBatch, PaymentDecided, DecisionUndone, after=through):
         return
@@ -102,3 +103,6 @@ def _is_stale(trained: ModelTrained, rows: dict[str, int], labels: int) -> bool:
         > CHANGE_TO_RETRAIN * trained.evaluation.get(role, 0)
         for role, now in rows.items()
     )
+
+
+link_payments = InBlocks(lambda _: [], lambda _, block: block, lambda project, _: _link(project))
