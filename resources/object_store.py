@@ -5,15 +5,17 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from resources.errors import PdqError
 from resources.faults import retrying
 from resources.storage import Storage
+from resources.threads import in_threads
 
 OBJECT_NAME = re.compile(r"[^/]+/[0-9a-f]{2}/[0-9a-f]{64}")
+TRANSFERS_AT_ONCE = 4
 
 
 def sha256_of(path: Path) -> str:
@@ -35,12 +37,26 @@ class ObjectStore:
 
     def put(self, file: Path, kind: str) -> str:
         """Moves a scratch file into the store, and gives its name once it is safely there."""
-        digest = sha256_of(file)
-        name = f"{kind}/{digest[:2]}/{digest}"
-        if not self.is_local:
-            retrying(lambda: self.storage.upload(file, name))
-        _move_whole(file, self.folder / name)
-        return name
+        return self.put_all([file], kind)[0]
+
+    def put_all(self, files: Sequence[Path], kind: str) -> list[str]:
+        """Many at once share their waits for the disk or the bucket."""
+
+        def place(file: Path) -> str:
+            digest = sha256_of(file)
+            name = f"{kind}/{digest[:2]}/{digest}"
+            if not self.is_local:
+                retrying(lambda: self.storage.upload(file, name))
+            _move_whole(file, self.folder / name)
+            return name
+
+        names = in_threads(place, files, TRANSFERS_AT_ONCE)
+        if names and self.is_local:  # a cache may lose an object
+            folders = {name.rpartition("/")[0] for name in names}
+            in_threads(_flush, [self.folder / folder for folder in folders], TRANSFERS_AT_ONCE)
+            _flush(self.folder / kind)
+            _flush(self.folder)
+        return names
 
     def put_bytes(self, content: bytes, kind: str) -> str:
         with tempfile.TemporaryDirectory(prefix="pdq-") as scratch:
@@ -60,6 +76,9 @@ class ObjectStore:
                 raise self._unusable(name, "damaged")
             _move_whole(fetched, local)
         return local
+
+    def paths(self, names: Sequence[str]) -> list[Path]:
+        return in_threads(self.path, names, 1 if self.is_local else TRANSFERS_AT_ONCE)
 
     def download(self, name: str, target: Path) -> None:
         """Copies the object from the store itself, whatever the cache holds."""
@@ -94,12 +113,12 @@ def _move_whole(file: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
     try:
-        shutil.move(file, partial)
+        shutil.move(file, partial)  # a copy, if it is on another disk
         _flush(partial)
         partial.replace(target)
-    finally:
+    except BaseException:
         partial.unlink(missing_ok=True)
-    _flush(target.parent)
+        raise
 
 
 def _flush(path: Path) -> None:

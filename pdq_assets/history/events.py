@@ -123,6 +123,8 @@ class FileStaged(FileEvent):
     object: str
     rows: int
     held_rows: int = 0
+    negative_rows: int = 0
+    positive_rows: int = 0
     totals: tuple[Total, ...] = ()  # as written in the file
     stated_totals: tuple[StatedTotal, ...] = ()
     other_headers: tuple[str, ...] = ()

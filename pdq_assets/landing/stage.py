@@ -3,6 +3,8 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.history.deliveries import Delivery, deliveries
@@ -22,6 +24,7 @@ from pdq_assets.landing.arrivals import (
     name_of,
     waiting,
 )
+from pdq_assets.landing.batching import in_batches
 from pdq_assets.landing.duplicates import Originals
 from pdq_assets.project.folder import Project, messages
 from pdq_assets.project.progress import track
@@ -32,11 +35,13 @@ from resources.inbox import Arrival, Inbox
 # So many in a row is an outage, and waiting it out file by file could take days.
 FAULTS_IN_A_ROW = 3
 
+_STILL_WRITTEN = "%s is still being written; the next run takes it."
 
-@dataclass(frozen=True)
+
+@dataclass
 class Fetched:
     arrival: Arrival
-    object: str | None
+    object: str | None = None
     fault: str = ""
 
 
@@ -54,36 +59,49 @@ def land_files(project: Project, source: str, quiet_seconds: float = 0) -> None:
         return
     still_for = time.time() - max(arrival.written_at or 0 for arrival in arrivals)
     time.sleep(min(quiet_seconds, max(0, quiet_seconds - still_for)))
-    fetched: list[Fetched] = []
-    faults = untried = 0
-    for tried, arrival in enumerate(track(arrivals, f"Landing {source}"), 1):
-        if item := _fetch(project, inbox, arrival):
-            fetched.append(item)
-            faults = faults + 1 if item.fault else 0
-        if faults == FAULTS_IN_A_ROW:
-            untried = len(arrivals) - tried
-            break
+    fetched, untried = _fetch_all(project, source, inbox, arrivals)
     originals = Originals(everything, contracts, source, {item.object for item in fetched})
     originals.allow_for_moves(known, listed, [(item.arrival, item.object) for item in fetched])
     record_all(project, _events(source, inbox.identity(), fetched, everything, originals))
     if untried:
         raise PdqError(
-            f"{faults} files in a row could not be landed, so {untried:,} more were not tried",
+            f"{FAULTS_IN_A_ROW} files in a row could not be landed,"
+            f" so {untried:,} more were not tried",
             place=inbox.storage.url,
             remedy="Clear the fault, then run `pdq retry` and `pdq run`.",
         )
 
 
-def _fetch(project: Project, inbox: Inbox, arrival: Arrival) -> Fetched | None:
-    with project.scratch() as scratch:
-        copy = scratch / "copy"
-        try:
-            if retrying(lambda: inbox.fetch(arrival, copy)):
-                return Fetched(arrival, project.store.put(copy, "raw"))
-        except PassingFault as fault:
-            return Fetched(arrival, None, ": ".join(filter(None, (fault.place, fault.cause))))
-    messages.warning("%s is still being written; the next run takes it.", arrival.path)
-    return None
+def _fetch_all(
+    project: Project, source: str, inbox: Inbox, arrivals: Sequence[Arrival]
+) -> tuple[list[Fetched], int]:
+    """Also gives how many were not tried. A fault of the store is no file's, and is raised."""
+    fetched: list[Fetched] = []
+    faults, untried = 0, len(arrivals)
+    batches = list(in_batches(arrivals, lambda arrival: arrival.size))
+    for batch in track(batches, f"Landing {source}, batches"):
+        with project.scratch() as scratch:
+            copies: dict[int, Path] = {}
+            for arrival in batch:
+                untried -= 1
+                copy = scratch / str(untried)
+                try:
+                    if retrying(partial(inbox.fetch, arrival, copy)):
+                        copies[len(fetched)], faults = copy, 0
+                        fetched.append(Fetched(arrival))
+                    else:
+                        messages.warning(_STILL_WRITTEN, arrival.path)
+                except PassingFault as fault:
+                    cause = ": ".join(filter(None, (fault.place, fault.cause)))
+                    fetched.append(Fetched(arrival, fault=cause))
+                    if (faults := faults + 1) == FAULTS_IN_A_ROW:
+                        break
+            names = project.store.put_all(list(copies.values()), "raw")
+        for at, name in zip(copies, names, strict=True):
+            fetched[at].object = name
+        if faults == FAULTS_IN_A_ROW:
+            break
+    return fetched, untried
 
 
 def _events(

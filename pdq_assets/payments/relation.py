@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from pdq_assets.payments.period import STRAY_SHARE, Period, RowsByDay, compared_period, full_period
+from pdq_assets.project.wording import counted
 
 Kind = Literal["new", "overlap", "correction", "unclear"]
 
@@ -61,19 +62,17 @@ def judge(evidence: Evidence) -> tuple[Kind, str]:
     repeated, lacking = sum(evidence.repeated.values()), sum(evidence.lacking.values())
     smaller_file = min(sum(evidence.rows.values()), sum(evidence.new_rows.values()))
     if 2 * evidence.lookalikes > (lacking or smaller_file) and not repeated:
-        return "unclear", f"it nearly, but not exactly, repeats {_rows(evidence.lookalikes)} of"
+        rows = counted(evidence.lookalikes, "row")
+        return "unclear", f"it nearly, but not exactly, repeats {rows} of"
     if not repeated:
         if lacking and evidence.same_name and evidence.same_dates:
             return "unclear", "it has the same name and dates as, but shares no row with,"
         return "new", ""
+    repeats = f"it repeats {counted(repeated, 'row')}"
     if not lacking:
-        return "overlap", f"it repeats {_rows(repeated)} of"
-    facts = f"it repeats {_rows(repeated)} and, on the same dates, leaves out {lacking:,} of"
+        return "overlap", f"{repeats} of"
+    facts = f"{repeats} and, on the same dates, leaves out {lacking:,} of"
     if evidence.exported_earlier:
         return "unclear", f"by its name it is the older export, yet {facts}"
     is_correction = evidence.repeats_most and not evidence.may_be_cut_short
     return "correction" if is_correction else "unclear", facts
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row" + "s" * (count != 1)

@@ -4,69 +4,107 @@ A name is not enough: tomorrow's `export.csv` is no stand-in for today's.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 
-from pdq_assets.history.deliveries import Delivery, deliveries
+from pdq_assets.history.deliveries import Delivery
 from pdq_assets.history.events import FileParked, FileSuperseded
-from pdq_assets.history.journal import record
 from pdq_assets.project.folder import Project
-from resources.sql import Connection, among, count, parquet
+from resources.sql import connect, literals, parquet
 
 ROWS_IN_COMMON = 0.9
 NUMBERS_IN_COMMON = 0.9
 COMPARED_BYTES = 1_000_000
 
 
-def supersede_mended(project: Project, connection: Connection, source: str) -> None:
-    known = [d for d in deliveries(project, source) if d.in_force and d.landed.object]
-    for parked in known:
-        if not isinstance(parked.reading, FileParked):
-            continue
-        later = [d for d in known if d.number > parked.number and d.reading]
-        if mended := _mended_copy(project, connection, parked, later):
-            record(project, FileSuperseded(delivery=parked.number, by=mended.number))
+def mended_copies(
+    project: Project, known: Sequence[Delivery], just_read: Collection[int]
+) -> list[FileSuperseded]:
+    """Two files of which neither was just read have been compared before."""
+    parked = [d for d in known if isinstance(d.reading, FileParked)]
+    if not parked or not just_read:
+        return []
+    first = next((d.number for d in parked if d.number in just_read), known[-1].number)
+    later = [d for d in known if d.reading and (d.number > first or d.number in just_read)]
+    by_rows = _by_rows(project, parked, later)
+    by_numbers = _by_numbers(project, [d for d in parked if d.number not in by_rows], later)
+    found = sorted((by_rows | by_numbers).items())
+    return [FileSuperseded(delivery=number, by=copy) for number, copy in found if copy]
 
 
-def _mended_copy(
-    project: Project, connection: Connection, parked: Delivery, later: list[Delivery]
-) -> Delivery | None:
-    own = parked.reading.object if parked.reading else None
-    rows = parquet([project.store.path(own)]) if own else None
-    if rows is None or not count(connection, f"{rows} WHERE problem IS NULL"):
-        namesakes = (d for d in later if d.name == parked.name)
-        return next((d for d in namesakes if _same_numbers(project, parked, d)), None)
-    candidates = [(d, d.reading.object) for d in later if d.reading and d.reading.object]
-    if not candidates:
+def _by_rows(
+    project: Project, parked: Sequence[Delivery], later: Sequence[Delivery]
+) -> dict[int, int | None]:
+    """For each parked file with a readable row, the first later one that has most of its rows."""
+    own, others = _rows_sql(project, parked), _rows_sql(project, later)
+    if not own:
+        return {}
+    with connect() as connection:
+        found = connection.execute(f"""
+            WITH parked AS (
+                SELECT delivery, paid_on, amount, count(*) AS rows FROM {own}
+                WHERE problem IS NULL GROUP BY ALL
+            ),
+            sizes AS (
+                SELECT delivery, name, count(*) AS rows, count(*) - count(problem) AS readable
+                FROM {own} GROUP BY ALL HAVING readable > 0
+            ),
+            later AS (
+                SELECT *, sum(rows) OVER (PARTITION BY delivery) AS size FROM (
+                    SELECT delivery, name, paid_on, amount, count(*) AS rows
+                    FROM {others or own + " WHERE false"} GROUP BY ALL
+                )
+            ),
+            shared AS (
+                SELECT parked.delivery, later.delivery AS copy, name, size,
+                    sum(least(later.rows, parked.rows)) AS rows
+                FROM parked JOIN later USING (paid_on, amount)
+                WHERE later.delivery > parked.delivery GROUP BY ALL
+            )
+            SELECT delivery, min(copy) FILTER (
+                shared.rows >= {ROWS_IN_COMMON} * readable
+                -- Last month's cumulative export has most of this month's rows too, but is shorter.
+                -- Under the same name, its bad rows may have been deleted.
+                AND size >= if(shared.name = sizes.name, readable, sizes.rows)
+            )
+            FROM sizes LEFT JOIN shared USING (delivery) GROUP BY delivery
+        """)
+        return dict(found.fetchall())
+
+
+def _rows_sql(project: Project, files: Sequence[Delivery]) -> str | None:
+    stored = [(d, d.reading.object) for d in files if d.reading and d.reading.object]
+    if not stored:
         return None
-    files = parquet((project.store.path(name) for _, name in candidates), union_by_name=True)
-    same_name = (n for n, (delivery, _) in enumerate(candidates) if delivery.name == parked.name)
-    found = connection.execute(f"""
-        WITH parked AS (
-            SELECT paid_on, amount, count(*) AS rows FROM {rows} WHERE problem IS NULL GROUP BY ALL
-        ),
-        later AS (
-            SELECT file_index::BIGINT AS number, paid_on, amount, count(*) AS rows FROM {files}
-            GROUP BY ALL
-        )
-        SELECT number FROM later LEFT JOIN parked USING (paid_on, amount)
-        GROUP BY number
-        HAVING sum(least(later.rows, coalesce(parked.rows, 0)))
-                >= {ROWS_IN_COMMON} * (SELECT sum(rows) FROM parked)
-            -- Last month's cumulative export has most of this month's rows too, but is shorter.
-            -- Under the same name, its bad rows may have been deleted.
-            AND sum(later.rows) >= if({among("number", same_name)},
-                (SELECT sum(rows) FROM parked), (SELECT count(*) FROM {rows}))
-        ORDER BY number
-    """).fetchone()
-    return candidates[found[0]][0] if found else None
+    return f"""(
+        SELECT {[d.number for d, _ in stored]}[file_index::BIGINT + 1] AS delivery,
+            {literals(d.name for d, _ in stored)}[file_index::BIGINT + 1] AS name,
+            paid_on, amount, problem
+        FROM {parquet(project.store.paths([name for _, name in stored]), union_by_name=True)}
+    )"""
 
 
-def _same_numbers(project: Project, parked: Delivery, later: Delivery) -> bool:
-    """For a file with no readable row: most of the numbers written in it appear again."""
+def _by_numbers(
+    project: Project, parked: Sequence[Delivery], later: Sequence[Delivery]
+) -> dict[int, int | None]:
+    """For files with no readable row: the first namesake in which most of their numbers appear."""
 
-    def numbers(delivery: Delivery) -> Counter[bytes]:
-        with project.store.path(str(delivery.landed.object)).open("rb") as file:
+    @lru_cache(maxsize=256)
+    def numbers(name: str | None) -> Counter[bytes]:
+        with project.store.path(str(name)).open("rb") as file:
             return Counter(re.findall(rb"[1-9][0-9]*", file.read(COMPARED_BYTES)))
 
-    before = numbers(parked)
-    return (before & numbers(later)).total() >= NUMBERS_IN_COMMON * before.total()
+    def is_copy(one: Delivery, other: Delivery) -> bool:
+        before, after = numbers(one.landed.object), numbers(other.landed.object)
+        return (before & after).total() >= NUMBERS_IN_COMMON * before.total()
+
+    named = defaultdict(list)
+    for delivery in later:
+        named[delivery.name].append(delivery)
+    return {
+        one.number: next(
+            (d.number for d in named[one.name] if d.number > one.number and is_copy(one, d)), None
+        )
+        for one in parked
+    }

@@ -31,6 +31,7 @@ class Money:
     debits: pa.Array  # the part of each amount that a total of debits takes in
     readable: Mask
     negative: Mask
+    positive: Mask
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class ParsedMoney:
 
     def under(self, signs: Signs, decimal: DecimalMark | None) -> Money:
         amounts = debits = None
-        negative = np.zeros(len(self.readable), np.bool_)
+        negative, positive = np.zeros((2, len(self.readable)), np.bool_)
         for parsed, sides in self.columns:
             sign = np.where(parsed.where("negative"), -1, 1)
             if signs.credit_mark_negative:
@@ -51,7 +52,8 @@ class ParsedMoney:
             amounts = _plus(amounts, parsed.values(sign, decimal))
             debits = _plus(debits, parsed.values(sign * is_debit, decimal))
             negative |= (sign < 0) & (parsed.digits != 0)
-        return Money(amounts, debits, self.readable, negative)
+            positive |= (sign > 0) & (parsed.digits != 0)
+        return Money(amounts, debits, self.readable, negative, positive)
 
     def two_sided(self) -> Mask:
         """The rows with both a debit and a credit, which are most often totals."""

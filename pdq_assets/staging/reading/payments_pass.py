@@ -1,5 +1,6 @@
 """One pass over a table of payments: stages its rows, and gathers what they show."""
 
+from collections import defaultdict
 from decimal import Decimal
 
 import numpy as np
@@ -44,14 +45,14 @@ class PaymentsPass(TextPass):
         self.conventions = conventions
         self.dates = DateEvidence()
         self.money = MoneyReader(plan.positions)
-        self.negatives = 0
+        self.negatives = self.positives = 0
+        self.totals: dict[str | None, Sums] = defaultdict(Sums)
         self.statuses = Statuses(plan, settings)
         self.sorter: RowSorter | None = None
         self._slips = Slips(plan)
         self._tally = Tally()
         self._day_sum = 0
         self._sums = Sums()
-        self._currencies: set[str | None] = set()
         self._accounts: set[str | None] = set()
 
     def settle(self, settlement: Settlement, others: list["PaymentsPass"]) -> Conventions:
@@ -70,7 +71,7 @@ class PaymentsPass(TextPass):
     def control_totals(self) -> list[ControlTotal]:
         if statement := self.plan.table.statement:
             return list(statement.control_totals)
-        if not self.sorter or len(self._currencies - {None}) > 1:
+        if not self.sorter or len(self.totals.keys() - {None}) > 1:
             return []  # a sum across currencies means nothing
         if len(self._accounts - {None}) > 1:
             self.sorter.controls.first_balanced = None
@@ -127,8 +128,16 @@ class PaymentsPass(TextPass):
         if plan.part:
             self._day_sum += pc.sum(columns["paid_on"].view(pa.int32()).filter(kept)).as_py() or 0
         self.negatives += int(np.count_nonzero(money.negative & counted))
-        self._currencies.update(columns["currency"].unique().to_pylist())
+        self.positives += int(np.count_nonzero(money.positive & counted))
+        self._add_to_totals(columns["currency"], columns["amount"], kept)
         return kept
+
+    def _add_to_totals(self, currencies: pa.Array, amounts: pa.Array, kept: Mask) -> None:
+        codes = currencies.dictionary_encode("encode")
+        for at, currency in enumerate(codes.dictionary.to_pylist()):
+            own = amounts.filter(kept & (codes.indices.to_numpy() == at))
+            rows, net, _ = self.totals[currency]
+            self.totals[currency] = Sums(rows + len(own), net + pc.sum(own, min_count=0).as_py())
 
     def _slipped(self, batch: Batch, texts: list[pa.Array]) -> dict[int, Problem]:
         if not self.plan.table.separator:

@@ -62,3 +62,6 @@ class Reading:
     spending: Literal["positive", "negative"]  # the sign that looks like money going out
     signed_by_format: bool  # a bank format, debit and credit columns or a flag set the sign
     notes: tuple[str, ...] = ()  # what was passed over or taken by convention, to tell the user
+    totals: tuple[tuple[str | None, int, Decimal], ...] = ()  # of payments: currency, rows, amount
+    negative_rows: int = 0
+    positive_rows: int = 0

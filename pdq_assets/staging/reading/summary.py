@@ -1,6 +1,8 @@
 """Sums up the passes over a file's tables as a Reading."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import TypeVar
 
 from pdq_assets.project.layout import COLUMN_KEYS, Layout
@@ -55,6 +57,21 @@ def summarise(name: str, layout: Layout, passes: Sequence[TextPass], notes: list
         else "positive",
         signed_by_format=by_format is not None,
         notes=_distinct(notes),
+        totals=_totals(paying),
+        negative_rows=sum(each.negatives for each in paying),
+        positive_rows=sum(each.positives for each in paying),
+    )
+
+
+def _totals(passes: list[PaymentsPass]) -> tuple[tuple[str | None, int, Decimal], ...]:
+    parts = defaultdict(list)
+    for each in passes:
+        for currency, sums in each.totals.items():
+            if sums.rows:
+                parts[currency].append(sums)
+    return tuple(
+        (code, sum(s.rows for s in parts[code]), sum((s.net for s in parts[code]), Decimal(0)))
+        for code in sorted(parts, key=lambda code: (code is None, code))
     )
 
 
