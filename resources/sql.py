@@ -1,6 +1,8 @@
 """In-memory DuckDB connections, and quoting for the SQL that runs on them."""
 
 import glob
+import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,22 +12,45 @@ from typing import Any
 
 import duckdb
 
+from resources.errors import UsageError
+
 Connection = duckdb.DuckDBPyConnection
 
 MONEY = "DECIMAL(28, 8)"
 
+MEMORY_VARIABLE = "PDQ_MEMORY_MB"
+MEMORY_MB = 1000
+# With less than this for each thread, a sort or a join can fail instead of spilling.
+MEMORY_MB_A_THREAD = 250
+
 
 @contextmanager
-def connect() -> Iterator[Connection]:
+def connect(memory_mb: int | None = None) -> Iterator[Connection]:
     """A private database that spills to a temporary folder and never downloads anything."""
-    with (
-        tempfile.TemporaryDirectory(prefix="pdq-") as spill,
-        duckdb.connect(
-            config={"temp_directory": spill, "autoinstall_known_extensions": False}
-        ) as connection,
-    ):
-        connection.execute("SET enable_progress_bar = false")
-        yield connection
+    memory_mb = memory_mb or _allowed_memory_mb()
+    with tempfile.TemporaryDirectory(prefix="pdq-") as spill:
+        settings: dict[str, Any] = {
+            "temp_directory": spill,
+            "memory_limit": f"{memory_mb}MB",
+            "autoinstall_known_extensions": False,
+        }
+        most_threads = max(1, memory_mb // MEMORY_MB_A_THREAD)
+        if most_threads < (os.cpu_count() or 1):
+            settings["threads"] = most_threads
+        with duckdb.connect(config=settings) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            yield connection
+
+
+def _allowed_memory_mb() -> int:
+    given = os.environ.get(MEMORY_VARIABLE) or str(MEMORY_MB)
+    if not re.fullmatch("[0-9]{1,9}", given) or int(given) < MEMORY_MB_A_THREAD:
+        raise UsageError(
+            f"{given!r} is not a number of megabytes from {MEMORY_MB_A_THREAD} up",
+            place=MEMORY_VARIABLE,
+            remedy=f"Set it to a number such as 4000, or unset it for {MEMORY_MB}.",
+        )
+    return int(given)
 
 
 def literal(text: object) -> str:

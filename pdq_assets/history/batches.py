@@ -168,40 +168,42 @@ def record_batch(
     scope: str = "true",
     **details: Any,
 ) -> Batch:
-    """Records how `wanted` differs from the table's rows in `scope`, which it must cover."""
+    """Records how `wanted` differs from the table's rows in `scope`, which it must cover.
+
+    With no row in `scope`, `wanted` is streamed to the batch in its own order. Readers skip row
+    groups by their least and greatest values, so give rows in the order of their files.
+    """
     typed = (f"{identifier(n)}::{kind} AS {identifier(n)}" for n, kind in table.columns.items())
-    new = f"(SELECT {', '.join(typed)} FROM {wanted}) AS new"
-    first_key = identifier(table.key[0])
-    connection.execute(
-        "CREATE OR REPLACE TEMP TABLE before_batch AS"
-        f" SELECT * FROM {table_sql(project, table)} WHERE {scope}"
-    )
-    either = (
-        f"if(new.{first_key} IS NULL, old.{name}, new.{name}) AS {name}"
-        for name in map(identifier, table.columns)
-    )
-    differs = " OR ".join(
-        f"new.{name} IS DISTINCT FROM old.{name}" for name in map(identifier, table.columns)
-    )
+    new = f"(SELECT {', '.join(typed)} FROM {wanted})"
+    old = f"(FROM {table_sql(project, table)} WHERE {scope})"
+    if connection.execute(f"SELECT 1 FROM {old} LIMIT 1").fetchall():
+        changes = _differences(table, old, new)
+    else:
+        changes = f"SELECT *, false AS revises, false AS removed FROM {new}"
     with project.scratch() as scratch:
         file = scratch / "batch.parquet"
-        connection.execute(f"""
-            COPY (
-                SELECT {", ".join(either)},
-                    old.{first_key} IS NOT NULL AS revises, new.{first_key} IS NULL AS removed
-                FROM {new} FULL JOIN before_batch AS old ON {table.same_key("new", "old")}
-                WHERE {differs}
-            ) TO {literal(file)} ({PARQUET_OPTIONS})
-        """)
+        connection.execute(f"COPY ({changes}) TO {literal(file)} ({PARQUET_OPTIONS})")
         [(rows, revised)] = connection.execute(
             f"SELECT count(*), count(*) FILTER (revises) FROM {parquet([file])}"
         ).fetchall()
         name = project.store.put(file, "batches") if rows else None
-    connection.execute("DROP TABLE before_batch")
     batch = table.event(object=name, rows=rows, revised_rows=revised, through=through, **details)
     record(project, batch)
     merge_small_batches(project, connection, table.event)
     return batch
+
+
+def _differences(table: Table, old: str, new: str) -> str:
+    names, key = list(map(identifier, table.columns)), list(map(identifier, table.key))
+    either = (f"if(new.{key[0]} IS NULL, old.{name}, new.{name}) AS {name}" for name in names)
+    return f"""
+        FROM (
+            SELECT {", ".join(either)},
+                old.{key[0]} IS NOT NULL AS revises, new.{key[0]} IS NULL AS removed
+            FROM {new} AS new FULL JOIN {old} AS old ON {table.same_key("new", "old")}
+            WHERE {" OR ".join(f"new.{name} IS DISTINCT FROM old.{name}" for name in names)}
+        ) ORDER BY {", ".join(key)}
+    """
 
 
 def _filled_batches(
