@@ -1,8 +1,8 @@
-"""When to train again, and whether the new model takes over. Reads the table `orders`."""
+"""When to train again, and whether the new model takes over."""
 
 from pdq_assets.categories.evaluation import PURPOSE, Evaluation, Trial, score
 from pdq_assets.categories.learning.version import VERSION
-from pdq_assets.categories.orders import ORDERS, described
+from pdq_assets.categories.orders import LABELS, ORDERS, to_learn_from
 from pdq_assets.history.adopted import adopted_model, model_bytes
 from pdq_assets.history.batches import ROWS, changes_sql
 from pdq_assets.history.events import FileWithdrawn, ModelTrained
@@ -17,23 +17,24 @@ SMALL_ORDERS = 20_000
 ENOUGH_SHARE = 0.05
 ENOUGH_DECISIONS = 25
 
-LABELS = "(SELECT payment, category FROM orders WHERE category IS NOT NULL)"
-
 
 def retrain_if_due(view: View) -> None:
     project, connection = view.project, view.connection
-    [(labels, checksum, categories)] = connection.execute(
-        "SELECT count(*), bit_xor(md5_number(payment || ' ' || category)),"
-        f" coalesce(list(DISTINCT category), []) FROM {LABELS}"
-    ).fetchall()
+    uses = dict(
+        connection.execute(f"SELECT category, count(*) FROM {LABELS} GROUP BY 1").fetchall()
+    )
+    labels = sum(uses.values())
     last, adopted = latest(project, ModelTrained, subject=PURPOSE), adopted_model(project, PURPOSE)
     in_use = Evaluation.of(adopted.event) if adopted and adopted.event.object else None
     # A model that cannot be read, or gives a category that no label has any more, has to go.
-    if in_use and (in_use.format != VERSION or set(in_use.known_categories) - set(categories)):
+    must_go = in_use and (in_use.format != VERSION or set(in_use.known_categories) - set(uses))
+    if must_go:
         in_use = None
-    elif digest(checksum) == (last.event.labels_digest if last else digest(None)):
+    elif last and in_use and not _enough_changed(view, last.event, labels):
         return
-    if last and in_use and not _enough_changed(view, last.event, labels):
+    summed = f"SELECT bit_xor(md5_number(payment || ' ' || category)) FROM {LABELS}"
+    checksum = connection.execute(summed).fetchall()[0][0] if labels else None
+    if not must_go and digest(checksum) == (last.event.labels_digest if last else digest(None)):
         return
     trial = name = None
     evaluation = Evaluation(format=VERSION, through=view.seq)
@@ -57,9 +58,9 @@ def retrain_if_due(view: View) -> None:
 
 def _enough_changed(view: View, last: ModelTrained, labels: int) -> bool:
     connection, since = view.connection, Evaluation.of(last).through
-    if labels <= SMALL_LABELS and count(connection, "orders") <= SMALL_ORDERS:
+    if labels <= SMALL_LABELS and count(connection, ORDERS) <= SMALL_ORDERS:
         return True
-    decided = count(connection, f"orders WHERE category_event > {since}")
+    decided = count(connection, f"{ORDERS} WHERE category_event > {since}")
     written = changes_sql(view.project, ROWS, after=since, until=view.seq)
     arrived = count(connection, f"{written} WHERE category IS NOT NULL AND standing = 'current'")
     changed = max(decided + arrived, abs(labels - last.labels))
@@ -83,7 +84,7 @@ def _try_against(view: View, model: bytes, since: int) -> Trial | None:
     from pdq_assets.categories.trial import run_trial
 
     with open_view(view.project, since, draft=True) as then:
-        query = f"SELECT payment, category FROM ({ORDERS}) WHERE category IS NOT NULL"
+        query = f"SELECT payment, category FROM {LABELS}"
         view.connection.register("learned", then.connection.sql(query).to_arrow_table())
     lost = f"learned ANTI JOIN {LABELS} USING (payment, category)"
     if _taken_back(view, since) and count(view.connection, lost):
@@ -95,7 +96,7 @@ def _train(view: View) -> tuple[str, Evaluation]:
     from pdq_assets.categories.learning.artefact import save
     from pdq_assets.categories.learning.training import train
 
-    model = train(described(view.connection, LABELS))
+    model = train(to_learn_from(view.connection, LABELS))
     evaluation = Evaluation(
         format=VERSION,
         through=view.seq,

@@ -1,78 +1,136 @@
 """Trains on verified orders, and records a predicted category for the rest."""
 
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING
+
 from pdq_assets.categories.evaluation import PURPOSE
-from pdq_assets.categories.orders import ORDERS, described
+from pdq_assets.categories.orders import ORDERS, described, describing
 from pdq_assets.categories.retraining import retrain_if_due
+from pdq_assets.categories.stale import stale_scope
 from pdq_assets.categories.suggesting import suggest_statuses
-from pdq_assets.history.adopted import adopted_model, model_bytes
-from pdq_assets.history.batches import LINKS, PREDICTIONS, ROWS, changes_sql, record_batch
+from pdq_assets.history.adopted import adopted_model
+from pdq_assets.history.batches import PREDICTIONS, record_batch, seen_through
+from pdq_assets.history.blocks import Block, InBlocks, Outcome
 from pdq_assets.history.events import (
     DecisionUndone,
     LinksBatch,
     PaymentDecided,
     PaymentsBatch,
     PredictionsBatch,
-    VerdictsBatch,
 )
 from pdq_assets.history.journal import happened, latest
 from pdq_assets.history.view import View, open_view
 from pdq_assets.project.folder import Project
+from resources.sql import count, parquet
 
-_INPUTS = (PaymentsBatch, LinksBatch, VerdictsBatch, PaymentDecided, DecisionUndone)
+if TYPE_CHECKING:
+    import pyarrow as pa
 
-# Predictions that are missing, no longer wanted, another model's, or made from other facts.
-_STALE = """
-CREATE TABLE stale AS
-WITH rewritten AS MATERIALIZED (SELECT payment FROM {rows})
-SELECT payment, orders.payment IS NOT NULL AS wanted
-FROM (FROM orders WHERE category IS NULL) AS orders
-FULL JOIN recorded_predictions AS recorded USING (payment)
-WHERE {all} OR orders.payment IS NULL OR recorded.model IS DISTINCT FROM {model}
-    OR payment IN (
-        FROM rewritten
-        UNION ALL SELECT "order" FROM {links}
-        UNION ALL SELECT "order" FROM recorded_links WHERE payout IN (FROM rewritten)
-    )
-"""
+BLOCK_ROWS = 100_000
+
+_INPUTS = (PaymentsBatch, LinksBatch, PaymentDecided, DecisionUndone)
 
 
-def categorise_payments(project: Project) -> None:
+@dataclass(frozen=True)
+class Task:
+    """What the blocks of one run have in common."""
+
+    since: int  # predictions were right as of this event; 0 if none is
+    through: int
+    model: int
+    model_object: str | None
+    target_precision: float
+
+
+def _plan(project: Project) -> list[Block]:
+    """Work that fits in one block is done here and now."""
     last = latest(project, PredictionsBatch)
-    since = last.event.through if last else 0
     precision = project.settings.target_precision
-    new_target = last is not None and last.event.target_precision != precision
-    if not new_target and not happened(project, *_INPUTS, after=since):
-        return
+    since = last.event.through if last and last.event.target_precision == precision else 0
+    if not happened(project, *_INPUTS, after=since):
+        return []
     with open_view(project, draft=True) as view:
-        view.connection.execute(f"CREATE TABLE orders AS {ORDERS}")
         retrain_if_due(view)
         suggest_statuses(view)
-        # Last, because its batch marks the whole stage as done.
-        _record_predictions(view, since, everything=new_target)
+        model = adopted_model(project, PURPOSE)
+        if model and last and model.seq > last.seq:
+            since = 0
+        seq, name = (model.seq, model.event.object) if model else (0, None)
+        task = Task(since, view.seq, seq, name, precision)
+        return _cut_or_score(view, task)
 
 
-def _record_predictions(view: View, since: int, *, everything: bool) -> None:
+def _cut_or_score(view: View, task: Task) -> list[Block]:
     project, connection = view.project, view.connection
-    precision = project.settings.target_precision
-    adopted = adopted_model(project, PURPOSE)
-    wanted, scope = PREDICTIONS.no_rows(), "true"
-    if adopted and adopted.event.object:
-        rows, links = (changes_sql(project, table, since, view.seq) for table in (ROWS, LINKS))
-        connection.execute(_STALE.format(all=everything, model=adopted.seq, rows=rows, links=links))
-        scope = "payment IN (SELECT payment FROM stale)"
-        payments = described(connection, "SELECT payment, NULL AS category FROM stale WHERE wanted")
-        if len(payments) and (model := model_bytes(project, adopted)):
-            from pdq_assets.categories.learning.artefact import load
-            from pdq_assets.categories.learning.predicting import predict_with
+    scope = stale_scope(view, task.since)
+    connection.execute(f"""
+        CREATE TABLE to_score AS SELECT row_id, payment, spelling AS category FROM {ORDERS}
+        WHERE {task.model_object is not None} AND spelling IS NULL AND {scope}
+    """)
+    payments = count(connection, "to_score")
+    if payments > BLOCK_ROWS:
+        parts = connection.sql(describing(connection, "FROM to_score"))
+        return [
+            {"task": asdict(task), "payments": _stored(project, part)}
+            for part in parts.to_arrow_reader(BLOCK_ROWS)
+        ]
+    if payments:
+        predicted = _scored(project, task, described(connection, "FROM to_score"))
+        connection.register("predicted", predicted)
+    _record(view, task, "predicted" if payments else None, scope)
+    return []
 
-            connection.register("predicted", predict_with(load(model), payments, precision))
-            wanted = f"(SELECT *, {adopted.seq} AS model FROM predicted)"
+
+def _work(project: Project, block: Block) -> Outcome:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetFile(project.store.path(block["payments"])) as file:
+        predicted = _scored(project, Task(**block["task"]), file.read(use_threads=False))
+    return {"task": block["task"], "predictions": _stored(project, predicted)}
+
+
+def _finish(project: Project, outcomes: Sequence[Outcome]) -> None:
+    if not outcomes:
+        return
+    task = Task(**outcomes[0]["task"])
+    if seen_through(project, PREDICTIONS) < task.through:
+        files = parquet(project.store.path(outcome["predictions"]) for outcome in outcomes)
+        with open_view(project, task.through, draft=True) as view:
+            _record(view, task, files, stale_scope(view, task.since))
+
+
+def _scored(project: Project, task: Task, payments: "pa.Table") -> "pa.Table":
+    from pdq_assets.categories.learning.artefact import load
+    from pdq_assets.categories.learning.predicting import predict_with
+
+    model = load(project.store.path(str(task.model_object)).read_bytes())
+    return predict_with(model, payments, task.target_precision)
+
+
+def _stored(project: Project, rows: "pa.Table | pa.RecordBatch") -> str:
+    """No event names the object, so `pdq compact` frees it."""
+    import pyarrow.parquet as pq
+
+    with project.scratch() as scratch:
+        file = scratch / "block.parquet"
+        with pq.ParquetWriter(file, rows.schema, use_dictionary=False) as writer:
+            writer.write(rows)
+        return project.store.put(file, "blocks")
+
+
+def _record(view: View, task: Task, predicted: str | None, scope: str) -> None:
+    """The batch marks the whole stage as done."""
+    nothing = PREDICTIONS.no_rows()
     record_batch(
-        project,
-        connection,
+        view.project,
+        view.connection,
         PREDICTIONS,
-        wanted,
-        through=view.seq,
+        f"(SELECT *, {task.model} AS model FROM {predicted})" if predicted else nothing,
+        through=task.through,
         scope=scope,
-        target_precision=precision,
+        target_precision=task.target_precision,
     )
+
+
+categorise_payments = InBlocks(_plan, _work, _finish)

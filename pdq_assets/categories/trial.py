@@ -6,7 +6,7 @@ from pdq_assets.categories.evaluation import Trial
 from pdq_assets.categories.learning.artefact import load
 from pdq_assets.categories.learning.predicting import predict_with
 from pdq_assets.categories.learning.training import Model, train
-from pdq_assets.categories.orders import described
+from pdq_assets.categories.orders import described, to_learn_from
 from resources.sql import Connection, count
 
 FEWEST_NEW_LABELS = 40
@@ -31,15 +31,17 @@ def run_trial(connection: Connection, in_use: bytes, *, labels: str, learned: st
     connection.execute(f"""
         CREATE TABLE tried AS
         (
-            SELECT payment, new.category, NULL AS predicted
-            FROM {new} AS new JOIN recorded_rows USING (payment)
+            SELECT row_id, payment, category, NULL AS predicted FROM {new}
             ORDER BY paid_on DESC, md5(payment) LIMIT {tried}
         ) UNION ALL (
-            FROM held SEMI JOIN {labels} USING (payment, category)
+            SELECT row_id, payment, category, predicted
+            FROM held JOIN {labels} USING (payment, category)
             ORDER BY md5(payment) LIMIT {tried // 2}
         )
     """)
-    challenger = train(described(connection, f"FROM {labels} ANTI JOIN tried USING (payment)"))
+    challenger = train(
+        to_learn_from(connection, f"(FROM {labels} ANTI JOIN tried USING (payment))")
+    )
     payments = described(connection, "FROM tried")
     recorded = dict(connection.execute("SELECT payment, predicted FROM tried").fetchall())
     outcomes = [

@@ -1,14 +1,19 @@
+import json
+import shutil
 from datetime import date
 
-from pdq_assets.categories import retraining
+from pdq_assets.categories import retraining, stage
 from pdq_assets.categories.assets import model_metadata
 from pdq_assets.categories.evaluation import PURPOSE, drops, score
+from pdq_assets.categories.stage import categorise_payments
 from pdq_assets.history.events import ModelTrained, PredictionsBatch
 from pdq_assets.history.journal import latest, replay
 from pdq_assets.history.view import open_view
+from pdq_assets.pipeline import take_in_files
+from pdq_assets.project.folder import Project
 from pdq_assets.quality.check import Examined
 from pdq_assets.quality.model_checks import category_quality
-from tests.categories.made_up import GOODS, by_id, purchases, send
+from tests.categories.made_up import GOODS, LABELLED_HEADER, by_id, lines, purchases, send
 
 
 def models(desk):
@@ -127,3 +132,53 @@ def test_scores_are_precision_recall_and_their_harmonic_mean():
     }
     assert [(c.category, c.taken_for, c.payments) for c in scores.confusions] == [("a", "b", 2)]
     assert not list(drops(score(list("aaaabb"), list("aaaabb")), scores)), "too few to tell"
+
+
+def predictions(project):
+    with open_view(project, draft=True) as view:
+        query = "SELECT * EXCLUDE (model) FROM recorded_predictions ORDER BY payment"
+        return view.connection.execute(query).fetchall()
+
+
+def test_blocks_worked_apart_twice_and_in_any_order_give_the_same_predictions(desk, monkeypatch):
+    written = lines(purchases(60)) + lines(purchases(10, start=60), labelled=False)
+    desk.pdq("add", desk.file("a.csv", written, LABELLED_HEADER), "--source", "spend")
+    take_in_files(desk.project)
+    whole = Project(shutil.copytree(desk.root, desk.outside / "copy"))
+    categorise_payments(whole)
+    monkeypatch.setattr(stage, "BLOCK_ROWS", 4)
+    blocks = json.loads(json.dumps(categorise_payments.plan(desk.project)))
+    planned = desk.last_event()
+    outcomes = [categorise_payments.work(desk.project, block) for block in blocks[::-1] * 2]
+    assert (len(blocks), desk.last_event()) == (3, planned)
+    for _ in range(2):
+        categorise_payments.finish(desk.project, outcomes[:3][::-1])
+    assert desk.last_event() == planned + 1
+    assert predictions(desk.project) == predictions(whole)
+    assert len(predictions(whole)) == 10
+
+
+def test_predictions_kept_up_to_date_equal_those_made_afresh(desk, monkeypatch):
+    monkeypatch.setattr(retraining, "_enough_changed", lambda *_: False)
+    monkeypatch.setattr(stage, "BLOCK_ROWS", 3)
+    first, second = purchases(8, start=60), purchases(8, start=100)
+    send(desk, "a.csv", purchases(60), first)
+    desk.pdq("set-category", "spend:P60", "Fuel")
+    desk.pdq("set-category", "spend:P61", "Fuel")
+    decision = desk.last_event()
+    send(desk, "b.csv", blank=second)
+    desk.pdq("undo", decision)
+    send(desk, "c.csv", blank=[*second[:-1], second[-1] | {"description": "office rent"}])
+    send(desk, "d.csv", first[-2:], purchases(2, start=68))
+    kept = predictions(desk.project)
+    with open_view(desk.project) as view:
+        unverified = """
+            SELECT payment FROM payments WHERE status IN ('included', 'excluded')
+            AND category_by NOT IN ('person', 'source') ORDER BY payment
+        """
+        assert view.connection.execute(unverified).fetchall() == [row[:1] for row in kept]
+    assert len(kept) == 15
+    monkeypatch.setattr(stage, "stale_scope", lambda *_: "true")
+    desk.pdq("set-category", "spend:P0", "Fuel")
+    desk.refresh()
+    assert predictions(desk.project) == kept
