@@ -1,0 +1,1 @@
+"""Seeded, lifelike payments in two legs, with the truth about them."""
