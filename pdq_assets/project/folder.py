@@ -9,13 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import BaseFileLock, FileLock, Timeout
-
 from pdq_assets.project import yaml_file
 from pdq_assets.project.contract import Contract
-from pdq_assets.project.settings import Settings
-from resources.errors import UsageError
+from pdq_assets.project.settings import LOCAL_LOG, Settings
+from pdq_assets.project.sharing import is_server, url_of
+from resources.errors import PdqError, UsageError
 from resources.event_log import EventLog
+from resources.event_log_postgres import PostgresLog
+from resources.event_log_sqlite import SqliteLog
 from resources.inbox import Inbox
 from resources.object_store import ObjectStore
 from resources.storage import Storage
@@ -35,8 +36,13 @@ def contract_file(source: str) -> str:
     return f"sources/{source}.yaml"
 
 
+def shared_log(settings: Settings) -> PostgresLog:
+    return PostgresLog(url_of(settings.event_log, "event_log"), "The event log")
+
+
 class Project:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, settings_text: str | None = None) -> None:
+        """`settings_text` stands in for the folder's pdq.yaml."""
         self.root = root.resolve()
         if not (self.root / SETTINGS_FILE).is_file():
             raise UsageError(
@@ -44,12 +50,16 @@ class Project:
                 place=str(self.root),
                 remedy="Change to a project's folder, or make one with `pdq init DIR`.",
             )
-        self.settings = yaml_file.parse(self.text_of(SETTINGS_FILE), SETTINGS_FILE, Settings)
+        self.settings_text = self.text_of(SETTINGS_FILE) if settings_text is None else settings_text
+        self.settings = yaml_file.parse(self.settings_text, SETTINGS_FILE, Settings)
         self.state = self.root / ".pdq"
 
     @cached_property
     def log(self) -> EventLog:
-        return EventLog(self.root / self.settings.event_log)
+        if not is_server(self.settings.event_log):
+            return SqliteLog(self.root / self.settings.event_log)
+        self._refuse_to_leave_history_behind()
+        return shared_log(self.settings)
 
     @cached_property
     def store(self) -> ObjectStore:
@@ -79,26 +89,16 @@ class Project:
 
     @contextmanager
     def run_lock(self) -> Iterator[None]:
-        """Runs queue behind this. Decisions and readers never wait for it."""
-        lock = self._lock()
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            messages.info("Waiting for another run to finish.")
-            lock.acquire()
-        try:
+        """Runs queue behind this, on every machine. Decisions and readers never wait for it."""
+        with self.log.lock("run", lambda: messages.info("Waiting for another run to finish.")):
+            if isinstance(self.log, SqliteLog) and self.log.is_sealed():
+                raise self.log.sealed_error()
             # Only a killed run leaves anything there.
             shutil.rmtree(self.state / "scratch", ignore_errors=True)
             yield
-        finally:
-            lock.release()
 
     def is_running(self) -> bool:
-        try:
-            with self._lock().acquire(blocking=False):
-                return False
-        except Timeout:
-            return True
+        return self.log.is_locked("run")
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -107,10 +107,15 @@ class Project:
         with tempfile.TemporaryDirectory(dir=self.state / "scratch") as folder:
             yield Path(folder)
 
-    def _lock(self) -> BaseFileLock:
-        self.state.mkdir(exist_ok=True)
-        # One object for each path, so that a thread that holds the lock may take it again.
-        return FileLock(self.state / "run.lock", is_singleton=True)
+    def _refuse_to_leave_history_behind(self) -> None:
+        path = self.root / LOCAL_LOG
+        if path.exists() and (local := SqliteLog(path)).head() and not local.is_sealed():
+            raise PdqError(
+                f"`event_log` names PostgreSQL, but this project's history is in {LOCAL_LOG}",
+                place=SETTINGS_FILE,
+                remedy="Put the setting back and use `pdq move`, which takes the history along;"
+                " or, if that file is not wanted, take it out of the folder.",
+            )
 
     def _url(self, place: str) -> str:
         return place if "://" in place else str(self.root / Path(place).expanduser())

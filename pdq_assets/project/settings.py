@@ -8,9 +8,12 @@ from pydantic import AfterValidator, Field, field_validator
 from pdq_assets.project.governance import Governance, Naming
 from pdq_assets.project.layout import Strict
 from pdq_assets.project.places import Place, StorageOptions
+from pdq_assets.project.sharing import LogPlace, Workers
+from pdq_assets.project.sign_in import SignIn
 from resources.warehouses.settings import WarehouseSettings
 
 UNKNOWN_CURRENCY = "XXX"
+LOCAL_LOG = ".pdq/events.db"
 
 # A failing check with severity `error` makes a run exit with status 1.
 Severity = Literal["warning", "error"]
@@ -33,7 +36,9 @@ class Settings(Strict):
     governance: Governance = Governance()
     object_store: Place = ".pdq/objects"
     storage_options: dict[Place, StorageOptions] = Field(default_factory=dict)
-    event_log: str = ".pdq/events.db"
+    event_log: LogPlace = LOCAL_LOG
+    workers: Workers | None = None
+    sign_in: SignIn | None = None
     settle_seconds: float = Field(default=5, ge=0)
     target_precision: float = Field(default=0.95, gt=0, le=1)
     checks: dict[str, Severity] = Field(default_factory=dict)

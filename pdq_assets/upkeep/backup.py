@@ -13,7 +13,8 @@ from pdq_assets.project.settings import Settings
 from pdq_assets.upkeep.inventory import expected_objects, upkeep_lock
 from pdq_assets.upkeep.verifying import check_chain
 from resources.errors import PdqError, UsageError
-from resources.event_log import EventLog, Record
+from resources.event_log import Record
+from resources.event_log_sqlite import SqliteLog
 from resources.object_store import ObjectStore
 
 _DEFAULTS = Settings()
@@ -33,9 +34,8 @@ def back_up(project: Project, target: Path) -> tuple[int, int]:
         )
     log_path.parent.mkdir(parents=True, exist_ok=True)
     with upkeep_lock(project), tempfile.TemporaryDirectory(dir=log_path.parent) as scratch:
-        snapshot = project.log.copy_to(Path(scratch, "events.db"))
-        records = snapshot.read()
-        if faults := check_chain(records, snapshot.highest_issued())[0]:
+        issued, records = project.log.highest_issued(), project.log.read()
+        if faults := check_chain(records, issued)[0]:
             raise PdqError(faults[0], remedy="The log is damaged, so no backup was taken.")
         _refuse_other_history(target, records)
         expected = expected_objects(records)
@@ -44,7 +44,7 @@ def back_up(project: Project, target: Path) -> tuple[int, int]:
             project.store.download(name, Path(scratch, "object"))
             if store.put(Path(scratch, "object"), name.partition("/")[0]) != name:
                 raise PdqError(f"The object {name} is damaged", remedy="See `pdq verify`.")
-        snapshot.copy_to(log_path)
+        SqliteLog(log_path).catch_up(records)
     _copy_yaml(project, target)
     return len(records), len(expected)
 
@@ -53,8 +53,8 @@ def _refuse_other_history(target: Path, records: list[Record]) -> None:
     log_path = target / _DEFAULTS.event_log
     if not log_path.exists() and not (target / SETTINGS_FILE).exists():
         return
-    newest = EventLog(log_path).read(last=1)
-    if not newest or records[newest[0].seq - 1 : newest[0].seq] != newest:
+    held = SqliteLog(log_path).read()
+    if held != records[: len(held)] or (not held and (target / SETTINGS_FILE).exists()):
         raise UsageError(
             "it is another project, or has events that this one lacks",
             place=str(target),
@@ -71,4 +71,5 @@ def _copy_yaml(project: Project, target: Path) -> None:
     # The copy must use its own log and store, wherever the original's are.
     settings = YAML().load(project.text_of(SETTINGS_FILE)) or {}
     settings.update(event_log=_DEFAULTS.event_log, object_store=_DEFAULTS.object_store)
+    settings.pop("workers", None)
     (target / SETTINGS_FILE).write_text(yaml_file.dump(settings), encoding="utf-8")

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterable
-
-from filelock import FileLock
+from contextlib import AbstractContextManager
 
 from pdq_assets.history.events import ObjectsFreed
-from pdq_assets.project.folder import Project
+from pdq_assets.project.folder import Project, messages
 from resources.event_log import Record
 from resources.object_store import OBJECT_NAME
 
@@ -29,7 +28,6 @@ def expected_objects(records: Iterable[Record]) -> dict[str, int]:
     return expected
 
 
-def upkeep_lock(project: Project) -> FileLock:
+def upkeep_lock(project: Project) -> AbstractContextManager[None]:
     """Keeps `compact` from deleting an object that `verify` or `backup` is about to read."""
-    project.state.mkdir(exist_ok=True)
-    return FileLock(project.state / "upkeep.lock")
+    return project.log.lock("upkeep", lambda: messages.info("Waiting for other upkeep to finish."))
