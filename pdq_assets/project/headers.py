@@ -2,10 +2,12 @@
 
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from resources.sql import identifier, literal
 
 
+@lru_cache(maxsize=4_096)
 def header_key(header: str) -> str:
     """The same for every casing, spacing, punctuation and accenting of a header."""
     apart = unicodedata.normalize("NFKD", header)  # an accent by itself is not a letter

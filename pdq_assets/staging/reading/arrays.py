@@ -60,7 +60,8 @@ def encoded(texts: pa.Array) -> tuple[Integers, list[str]]:
 
 
 def as_mask(booleans: pa.Array) -> Mask:
-    return np.asarray(booleans.fill_null(False).to_numpy(zero_copy_only=False), np.bool_)
+    whole = booleans.fill_null(False) if booleans.null_count else booleans
+    return np.asarray(whole.to_numpy(zero_copy_only=False), np.bool_)
 
 
 def _bitmap(valid: Mask) -> pa.Buffer:

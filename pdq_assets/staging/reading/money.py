@@ -10,10 +10,11 @@ import pyarrow.compute as pc
 from pdq_assets.project.layout import DecimalMark
 from pdq_assets.staging.reading.arrays import encoded
 from pdq_assets.staging.reading.table import Batch, Integers, Mask
-from pdq_assets.staging.reading.values.amount_column import AmountEvidence, ParsedAmounts
+from pdq_assets.staging.reading.values.amount_column import MONEY, AmountEvidence, ParsedAmounts
 from pdq_assets.staging.reading.words.marks import side_of
 
 OUT, IN, AS_WRITTEN = -1, 1, 0
+_ZERO = pa.scalar(0, MONEY)
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,9 @@ class ParsedMoney:
             sign = np.where(sides == OUT, sign if signs.debits_negative else -sign, sign)
             sign = np.where((sides == IN) & signs.credits_negative, -sign, sign)
             is_debit = np.where(sides == AS_WRITTEN, sign < 0, sides == OUT)
-            amounts = _plus(amounts, parsed.values(sign, decimal))
-            debits = _plus(debits, parsed.values(sign * is_debit, decimal))
+            values = parsed.values(sign, decimal)
+            amounts = _plus(amounts, values)
+            debits = _plus(debits, pc.if_else(pa.array(is_debit), values, _ZERO))
             negative |= (sign < 0) & (parsed.digits != 0)
             positive |= (sign > 0) & (parsed.digits != 0)
         return Money(amounts, debits, self.readable, negative, positive)

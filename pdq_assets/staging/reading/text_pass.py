@@ -41,7 +41,7 @@ class TextPass:
             if not len(batch.numbers):
                 continue
             for column in batch.columns:
-                if column.nbytes > limits.CELL_BYTES:
+                if column.get_total_buffer_size() > limits.CELL_BYTES:
                     longest = int(np.diff(offsets_of(column)).max())
                     limits.enforce(longest, limits.CELL_BYTES, "bytes in a cell")
             texts = [tidied(column) for column in batch.columns]

@@ -19,30 +19,32 @@ _TYPES = {
 }
 # A small limit gives up early on a dictionary for text that never repeats.
 _OPTIONS = {"write_statistics": False, "store_schema": False, "dictionary_pagesize_limit": 2**17}
+_SELDOM_REPEATED = ("ordinal", "row", "id", "amount")
 _GROUP_BYTES = 24 * 2**20
 
 
 def write_staged(staged: Iterable[Staged], other_headers: Iterable[str], output: Path) -> None:
     fields = [(name, _TYPES[kind]) for name, kind in STAGED_COLUMNS.items()]
     schema = pa.schema(fields + [(OTHER_PREFIX + header, pa.string()) for header in other_headers])
+    repeating = [field.name for field in schema if field.name not in _SELDOM_REPEATED]
     with (
         pa.OSFile(str(output), "wb") as file,
-        pq.ParquetWriter(file, schema, **_OPTIONS) as writer,
+        pq.ParquetWriter(file, schema, use_dictionary=repeating, **_OPTIONS) as writer,
         ThreadPoolExecutor(max_workers=1) as thread,
     ):
         writing = None
-        for group in _groups(staged, schema):
+        for group, is_full in _groups(staged, schema):
             if writing:
                 writing.result()
-            if group.nbytes < _GROUP_BYTES:  # the last, and in a small file the only one
-                writer.write_table(group)
-            else:
+            if is_full:
                 writing = thread.submit(writer.write_table, group)
+            else:  # the last, and in a small file the only one
+                writer.write_table(group)
         if writing:
             writing.result()
 
 
-def _groups(staged: Iterable[Staged], schema: pa.Schema) -> Iterator[pa.Table]:
+def _groups(staged: Iterable[Staged], schema: pa.Schema) -> Iterator[tuple[pa.Table, bool]]:
     batches, size = [], 0
     for each in staged:
         # Parts of one file may spell a header in different cases.
@@ -55,9 +57,9 @@ def _groups(staged: Iterable[Staged], schema: pa.Schema) -> Iterator[pa.Table]:
         ]
         batch = pa.RecordBatch.from_arrays(arrays, schema=schema)
         batches.append(batch if each.kept.all() else batch.filter(each.kept))
-        size += batches[-1].nbytes
+        size += batches[-1].get_total_buffer_size()
         if size >= _GROUP_BYTES:
-            yield pa.Table.from_batches(batches)
+            yield pa.Table.from_batches(batches), True
             batches, size = [], 0
     if batches:
-        yield pa.Table.from_batches(batches)
+        yield pa.Table.from_batches(batches), False

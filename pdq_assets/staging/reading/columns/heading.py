@@ -205,8 +205,9 @@ def _width(table: Table, written: Sequence[str], body: list[Row]) -> int:
         return table.width
     if not written:
         return lengths.most_common(1)[0][0] if lengths else table.width
-    if len(lengths) == 1 and lengths.total() >= 3 and not _splits_numbers(table, body):
-        return max(len(written), *lengths)  # every row has a column that the header leaves out
+    all_longer = len(lengths) == 1 and lengths.total() >= 3 and max(lengths) > len(written)
+    if all_longer and not _splits_numbers(table, body):
+        return max(lengths)  # every row has a column that the header leaves out
     return len(written)
 
 

@@ -29,7 +29,7 @@ logging.getLogger("mt940").addHandler(logging.NullHandler())
 
 def is_mt940(head: str) -> bool:
     start = head[:10_000].replace("\r", "\n")
-    return bool(_ACCOUNT.search(start) and _BODY.search(start))
+    return ":25" in start and bool(_ACCOUNT.search(start) and _BODY.search(start))
 
 
 def read_mt940(text: Text) -> Table:

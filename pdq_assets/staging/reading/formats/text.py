@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TextIO
 
@@ -56,7 +57,7 @@ class Text:
 
 
 def open_text(path: Path, encoding: str | None) -> Text:
-    encoding = encoding or _detect(path)
+    encoding = encoding or _detect(_telling_bytes(path))
     if encoding is None:
         raise NotData("neither text nor a known format")
     if codecs.lookup(encoding).name in ("ascii", "utf-8", "utf-8-sig"):
@@ -69,8 +70,8 @@ def open_text(path: Path, encoding: str | None) -> Text:
     return Text(path, encoding, head)
 
 
-def _detect(path: Path) -> str | None:
-    sample = _telling_bytes(path)
+@lru_cache(maxsize=8)  # of a source's plain files, the sample is the same header each time
+def _detect(sample: bytes) -> str | None:
     return chardet.detect(sample, max_bytes=len(sample) or 1, include_encodings=_ENCODINGS)[
         "encoding"
     ]

@@ -56,16 +56,16 @@ class RowSorter:
                 self.remarks["dated amounts above the header were left out"] += 1
 
     def is_payment(self, row: Suspect) -> bool:
+        if row.has_date:
+            return self._is_dated_payment(row)
         if not filled(row.cells) or self._text.is_header(row.cells):
             return False
-        if not row.has_date and names_payment_fields(row.cells):
+        if names_payment_fields(row.cells):
             raise UnreadableFile(
                 "a second table starts here, with its columns in other places",
                 place=self._plan.place(row.number),
                 remedy="Give each table a file of its own.",
             )
-        if row.has_date:
-            return self._is_dated_payment(row)
         written = row.cells[self._date]
         is_placeholder = not set(written) & set("123456789")  # such as 00/00/0000
         if _MEANT_AS_DATE.match(written) and not (is_placeholder or mentions_total(written)):
@@ -154,9 +154,9 @@ class RowSorter:
 
     def _unlabelled_summary(self, row: Suspect) -> Label | None:
         """What a dated row with no known label states, where the arithmetic leaves no doubt."""
-        wording, before = self._text.wording(row.cells).values(), self._tally.before(row.index)
         if row.amount is None or self._text.payee_of(row.cells):
             return None
+        wording, before = self._text.wording(row.cells).values(), self._tally.before(row.index)
         leading = set(map(leading_label, wording))
         if Label.OPENING in leading and not before.rows:
             return Label.OPENING

@@ -23,7 +23,7 @@ class Statuses:
 
     def __init__(self, plan: Plan, settings: Format) -> None:
         self._plan = plan
-        by_default = not settings.only_payments and _is_from_a_bank(plan)
+        by_default = bool(plan.statuses) and not settings.only_payments and _is_from_a_bank(plan)
         self._omits = settings.failed == "omit" if settings.failed else by_default
         self._is_settled = settings.failed == "keep"
         self._counts: Counter[tuple[str, str]] = Counter()  # by header and status

@@ -15,6 +15,7 @@ from pdq_assets.staging.reading.table import Batch, Mask
 from pdq_assets.staging.reading.words.labels import LABEL_PREFIXES, PREFIX_BYTES, label_of
 
 _PREFIXES = pc.SetLookupOptions(pa.array(LABEL_PREFIXES, pa.binary()))
+_START = pc.SliceOptions(0, PREFIX_BYTES)
 _NEVER_LABELS = ("paid_on", "amount", "debit", "credit", "balance", "currency", "category")
 
 
@@ -31,14 +32,16 @@ def labelled(plan: Plan, texts: list[pa.Array], count: int) -> Mask:
     """The rows in which a cell reads like "Closing balance"."""
     found = np.zeros(count, np.bool_)
     never = {plan.positions.get(field) for field in _NEVER_LABELS}
-    for at, column in enumerate(texts):
-        if at in never or column.null_count == count:
-            continue
-        starts = pc.binary_slice(column.view(pa.binary()), 0, PREFIX_BYTES)
-        rows = np.flatnonzero(as_mask(pc.is_in(starts, options=_PREFIXES)))
-        if len(rows):
-            codes, cells = encoded(column.take(rows))
-            found[rows] |= np.array([label_of(cell) is not None for cell in cells])[codes]
+    columns = [c for at, c in enumerate(texts) if at not in never and c.null_count < count]
+    if not columns:
+        return found
+    # All at once, since each call costs as much as a small file's cells.
+    cells = pa.chunked_array([column.view(pa.binary()) for column in columns])
+    starts = pc.is_in(pc.binary_slice(cells, options=_START), options=_PREFIXES)
+    for column, likely in zip(columns, as_mask(starts).reshape(-1, count), strict=True):
+        if len(rows := np.flatnonzero(likely)):
+            codes, distinct = encoded(column.take(rows))
+            found[rows] |= np.array([label_of(cell) is not None for cell in distinct])[codes]
     return found
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from pdq_assets.project.headers import header_key
 
@@ -27,6 +27,7 @@ def keys(listing: str) -> frozenset[str]:
     return frozenset(map(header_key, phrases(listing)))
 
 
+@cache
 def any_word(listing: str) -> re.Pattern[str]:
     """Finds the listed words in folded text; * stands for the rest of a word."""
     patterns = (r"\w*".join(map(words, phrase.split("*"))) for phrase in phrases(listing))
