@@ -28,21 +28,13 @@ class Classifications(Strict):
     domain: Headers = ()
     category: Headers = ()
     sensitivity: Headers = ()
-    masked: Headers = ()  # the sensitivities that mask whatever has them
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _fit_for_tags(self) -> Self:
         for value in (*self.domain, *self.category, *self.sensitivity):
             if not (value.isprintable() and 0 < len(value) <= 255):
                 raise ValueError("a classification is one line of up to 255 characters")
-        for value in self.masked:
-            if value not in self.sensitivity:
-                raise ValueError(f"`{value}` is under `masked`, so list it under `sensitivity` too")
         return self
-
-    def masks(self, sensitivity: str | None) -> bool:
-        """In any case, so that a slip of the shift key shows nothing."""
-        return (sensitivity or "").casefold() in map(str.casefold, self.masked)
 
 
 class Governance(Strict):

@@ -28,7 +28,7 @@ def read_text(path: Path, name: str) -> str:
 
 def parse(text: str, name: str, model: type[Model]) -> Model:
     try:
-        return model.model_validate(_load(text, name) or {})
+        return model.model_validate(load(text, name) or {})
     except ValidationError as error:
         first = error.errors()[0]
         steps = [step for step in first["loc"] if step != "[key]"]
@@ -47,7 +47,7 @@ def parse(text: str, name: str, model: type[Model]) -> Model:
 
 def locate(text: str, name: str, steps: Sequence[str | int]) -> str:
     """The file and line of a setting, or of its nearest parent that is written down."""
-    node, line = _load(text, name), None
+    node, line = load(text, name), None
     for step in steps:
         try:
             line = (node.lc.item(step) if isinstance(step, int) else node.lc.key(step))[0] + 1
@@ -65,7 +65,7 @@ def dump(document: object) -> str:
     return text.getvalue()
 
 
-def _load(text: str, name: str) -> Any:
+def load(text: str, name: str) -> Any:
     try:
         return YAML().load(text)
     except (YAMLError, RecursionError, ValueError) as error:

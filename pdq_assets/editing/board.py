@@ -1,0 +1,140 @@
+"""Everything that the mapping page draws: fields, targets, mappings and what is wrong."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from pdq_assets.editing.diagnosis import diagnose
+from pdq_assets.editing.folder import Folder, read_folder
+from pdq_assets.editing.mapping import Entry, entries_of
+from pdq_assets.editing.orphans import Orphan
+from pdq_assets.modelling.entities import Entity
+from pdq_assets.modelling.levels import SourceLayers
+from pdq_assets.project.folder import Project
+from pdq_assets.project.structure import FieldPath, join_path
+from resources.warehouses.definition import ColumnType, DataType, holds
+
+
+@dataclass(frozen=True)
+class SourceField:
+    path: str
+    segments: FieldPath
+    within: FieldPath  # the innermost list that holds it
+    type: str
+    sensitive: bool
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    role: str
+    domain: str | None
+    fields: list[SourceField]
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where one field can go. A relationship has one for each part of its model's key."""
+
+    kind: Literal["attribute", "relationship", "valid_from"]
+    name: str
+    type: str
+    accepts: list[str]  # the types of field
+    description: str = ""
+    in_key: bool = False
+    sensitive: bool = False
+    refers_to: str | None = None  # as MODEL.ATTRIBUTE
+    part: int = 0
+    parts: int = 1
+
+
+@dataclass(frozen=True)
+class MappedModel:
+    name: str
+    version: str
+    domain: str | None
+    targets: list[Target]
+    entries: list[Entry]
+
+
+@dataclass(frozen=True)
+class Board:
+    sources: list[Source]
+    models: list[MappedModel]
+    orphans: list[Orphan]
+    faults: list[str]
+
+
+def read_board(project: Project) -> Board:
+    folder = read_folder(project)
+    found = diagnose(folder)
+    drawn = found.blueprint
+    # Only the blueprint knows what a sensitive attribute or field makes sensitive in turn.
+    sources = folder.sources | dict(drawn.sources if drawn else {})
+    entities = {entity.name: entity for entity in (drawn.entities if drawn else ())}
+    models = [
+        MappedModel(
+            name,
+            folder.files[name].version,
+            model.domain,
+            targets_of(folder, name, entities.get(name)),
+            entries_of(folder, name),
+        )
+        for name, model in folder.models.items()
+    ]
+    faults = [str(fault) for fault in (*folder.unreadable, *found.faults)]
+    return Board([_source(each) for each in sources.values()], models, found.orphans, faults)
+
+
+def targets_of(folder: Folder, name: str, entity: Entity | None) -> list[Target]:
+    model, targets = folder.models[name], []
+    for attribute in dict.fromkeys([*model.key, *model.attributes]):
+        declared = model.attributes[attribute]
+        targets.append(
+            Target(
+                "attribute",
+                attribute,
+                declared.type,
+                _accepted_by(declared.type),
+                declared.description,
+                in_key=attribute in model.key,
+                sensitive=entity.attributes[attribute].sensitive if entity else declared.is_masked,
+            )
+        )
+    for relationship, link in model.relationships.items():
+        if related := folder.models.get(link.model):
+            targets += [
+                Target(
+                    "relationship",
+                    relationship,
+                    related.attributes[part].type,
+                    _accepted_by(related.attributes[part].type),
+                    link.description,
+                    refers_to=f"{link.model}.{part}",
+                    part=at,
+                    parts=len(related.key),
+                )
+                for at, part in enumerate(related.key)
+            ]
+    meaning = "When a version begins. Left unmapped, it is when the file landed."
+    began = Target("valid_from", "valid from", "timestamp", _accepted_by("timestamp"), meaning)
+    return [*targets, began]
+
+
+def _accepted_by(kind: ColumnType) -> list[str]:
+    return [kind] if kind == "json" else [each for each in get_args(DataType) if holds(kind, each)]
+
+
+def _source(source: SourceLayers) -> Source:
+    leaves = [leaf for level in source.levels for leaf in level.leaves if leaf.depth == level.depth]
+    fields = [
+        SourceField(
+            join_path(leaf.path),
+            leaf.path,
+            source.level_of(leaf.path).path,
+            leaf.column.type,
+            leaf.column.sensitive,
+        )
+        for leaf in leaves
+    ]
+    domain = source.contract.structure.domain if source.contract.structure else None
+    return Source(source.name, source.contract.role, domain, fields)

@@ -1,0 +1,103 @@
+"""The `warehouse` setting: what each platform asks for, and saving it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pdq_assets.editing.settings_file import edited_settings, section
+from pdq_assets.project.folder import Project
+from resources.environment import require_reference
+from resources.errors import PdqError
+from resources.warehouses.settings import REQUIRED, Platform, store_url
+
+
+@dataclass(frozen=True)
+class Setting:
+    label: str
+    hint: str = ""
+    is_secret: bool = False
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Offer:
+    title: str
+    required: tuple[str, ...]
+    optional: tuple[str, ...]
+
+
+SETTINGS = {
+    "path": Setting("File", "The copy that BI tools read."),
+    "account": Setting("Account"),
+    "host": Setting("Host"),
+    "port": Setting("Port", "Left empty, the platform's own."),
+    "http_path": Setting("HTTP path", "Of the SQL warehouse."),
+    "database": Setting("Database", "On Databricks, the catalog."),
+    "user": Setting("User"),
+    "role": Setting("Role"),
+    "compute": Setting("Virtual warehouse"),
+    "tenant": Setting("Tenant", "Of the service principal."),
+    "password": Setting("Password", is_secret=True),
+    "private_key": Setting("Private key", is_secret=True),
+    "token": Setting("Token", is_secret=True),
+    "tls": Setting("TLS", choices=("verify", "trust", "off")),
+    "store": Setting("Store for bulk loads", "A folder or URL, where files wait unmasked."),
+    "external_volume": Setting("External volume", "For Iceberg tables."),
+    "schema_prefix": Setting("Schema prefix", "Goes before each schema's name."),
+    "publish_store": Setting("Store for exports", "A folder or URL. Left empty, exports/."),
+    "tag": Setting("Query tag", "Your own, beside pdq's."),
+}
+
+_OPTIONAL: dict[Platform, tuple[str, str]] = {
+    "duckdb": ("DuckDB", "path"),
+    "postgres": ("PostgreSQL", "port password tls store tag"),
+    "snowflake": ("Snowflake", "host port password private_key tls store external_volume tag"),
+    "databricks": ("Databricks", "store tag"),
+    "sqlserver": ("SQL Server", "port tls tag"),
+    "synapse": ("Synapse", "port tls tag"),
+    "fabric": ("Fabric", "port user password tenant tls tag"),
+}
+
+OFFERS = {
+    platform: Offer(title, REQUIRED[platform], (*more.split(), "schema_prefix", "publish_store"))
+    for platform, (title, more) in _OPTIONAL.items()
+}
+
+
+def shown_values(data: dict[str, Any]) -> dict[str, str]:
+    """As written, never expanded. A secret that was written out by mistake is left out."""
+    written = section(data, "warehouse")
+    values = {n: str(written[n]) for n in ("type", *SETTINGS) if written.get(n) is not None}
+    return {name: value for name, value in values.items() if _may_be_shown(name, value)}
+
+
+def save_platform(
+    project: Project, version: str, platform: Platform, values: Mapping[str, str]
+) -> None:
+    """Settings that are empty, or that this platform has no use for, are removed."""
+    offer = OFFERS[platform]
+    given = {name: values.get(name, "").strip() for name in (*offer.required, *offer.optional)}
+    if missing := [SETTINGS[name].label for name in offer.required if not given[name]]:
+        raise PdqError(f"{offer.title} needs: {', '.join(missing)}")
+    if platform == "snowflake" and not (given["password"] or given["private_key"]):
+        raise PdqError("Snowflake needs a password or a private key")
+    with edited_settings(project, version) as data:
+        written = section(data, "warehouse")
+        written["type"] = platform
+        for name in SETTINGS:
+            if not (value := given.get(name)):
+                written.pop(name, None)
+            elif value != str(written.get(name)):
+                is_number = name == "port" and value.isdecimal() and len(value) <= len("65535")
+                written[name] = int(value) if is_number else value
+
+
+def _may_be_shown(name: str, value: str) -> bool:
+    try:
+        if name in SETTINGS and SETTINGS[name].is_secret:
+            require_reference(value)
+        elif name.endswith("store"):
+            store_url(value)
+    except ValueError:
+        return False
+    return True
