@@ -1,20 +1,23 @@
 """Every table of the modelled layers, worked out from contracts, models and what files showed."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
 
-from pdq_assets.history.events import ContractAdopted, FileLanded, FileStaged, ModelsAdopted
-from pdq_assets.history.journal import replay
+from pdq_assets.history.deliveries import deliveries
+from pdq_assets.history.events import ContractAdopted, FileStaged, ModelsAdopted
+from pdq_assets.history.journal import latest, replay
+from pdq_assets.history.sensitive import marked_paths, with_marks
 from pdq_assets.modelling.entities import Entity, Outlet, resolve_entities
 from pdq_assets.modelling.feeds import ModelError
 from pdq_assets.modelling.governing import governed
 from pdq_assets.modelling.levels import SourceLayers
-from pdq_assets.modelling.shapes import Seen
+from pdq_assets.modelling.shapes import Seen, Shown
 from pdq_assets.project import yaml_file
+from pdq_assets.project.contract import Contract
 from pdq_assets.project.folder import Project
-from pdq_assets.project.governance import Governance
-from pdq_assets.project.model import Model, model_file
+from pdq_assets.project.governance import Governance, Naming
+from pdq_assets.project.model import model_file
 from resources.errors import PdqError
 from resources.warehouses.definition import Table
 
@@ -24,6 +27,7 @@ class Blueprint:
     sources: Mapping[str, SourceLayers]
     entities: list[Entity]
     governance: Governance
+    contracts: Mapping[str, Contract] = field(default_factory=dict)  # with all that is sensitive
 
     @property
     def outlets(self) -> list[Outlet]:
@@ -45,50 +49,48 @@ class Blueprint:
 def draw_blueprint(
     project: Project, contracts: Mapping[str, ContractAdopted], adopted: ModelsAdopted
 ) -> Blueprint:
-    """A source of payments is in the layers only if it has a `structure` or a model maps it."""
-    mapped = {mapping.source for model in adopted.models.values() for mapping in model.sources}
-    chosen = {
-        name: kept.contract
-        for name, kept in sorted(contracts.items())
-        if name in mapped or kept.contract.structure or not kept.contract.holds_payments
-    }
-    files = _ever_staged(project) if chosen else {}
-    sources = {
-        name: SourceLayers(
-            name,
-            contract,
-            Seen.of(files.get(name, ()), payments=contract.holds_payments),
-            project.settings.naming,
-            _marked_fields(name, adopted.models),
-        )
-        for name, contract in chosen.items()
-    }
-    _refuse_shared_tables(sources)
+    written, settings = {name: kept.contract for name, kept in contracts.items()}, project.settings
+    staged = partial(ever_staged, project)
+    return blueprint_from(written, adopted, staged, settings.naming, settings.governance)
+
+
+def blueprint_from(
+    contracts: Mapping[str, Contract],
+    adopted: ModelsAdopted,
+    staged: Callable[[], Mapping[str, Sequence[Shown]]],
+    naming: Naming,
+    governance: Governance,
+) -> Blueprint:
+    models, files = adopted.models, staged()
+    mapped = {mapping.source for model in models.values() for mapping in model.sources}
+    sources, views = {}, {}
+    for name, contract in sorted(contracts.items()):
+        seen = Seen.of(files.get(name, ()), payments=contract.holds_payments)
+        marked = map(seen.resolve, marked_paths(name, contract, models))
+        layers = SourceLayers(name, contract, seen, naming, marked)
+        if name in mapped or contract.structure or not contract.holds_payments:
+            sources[name] = layers
+        else:
+            views[name] = layers
+    _refuse_shared_tables(sources | views)
     try:
-        entities = resolve_entities(adopted.models, sources)
+        entities = resolve_entities(models, sources)
     except ModelError as error:
         place = yaml_file.locate(adopted.texts[error.model], model_file(error.model), error.steps)
         raise PdqError(error.cause, place=place, remedy=error.remedy) from None
-    return Blueprint(sources, entities, project.settings.governance)
+    return Blueprint(sources, entities, governance, with_marks(contracts, models))
 
 
-def _marked_fields(source: str, models: Mapping[str, Model]) -> Iterator[str]:
-    """Those that feed a sensitive attribute, or refer to a model by one."""
-    for model in models.values():
-        for mapping in (each for each in model.sources if each.source == source):
-            for target, paths in mapping.fields.items():
-                # A mapping that is wrong is refused later, with its place.
-                fed = [model.attributes.get(target)]
-                if (link := model.relationships.get(target)) and link.model in models:
-                    fed = [models[link.model].attributes[part] for part in models[link.model].key]
-                pairs = zip(paths, fed, strict=False)
-                yield from (path for path, attribute in pairs if attribute and attribute.sensitive)
-
-
-def _ever_staged(project: Project) -> dict[str, list[FileStaged]]:
+def ever_staged(project: Project) -> dict[str, list[FileStaged]]:
     """Each delivery's last good reading, by source."""
-    source_of = {e.event.delivery: e.event.source for e in replay(project, FileLanded)}
-    readings = {entry.event.delivery: entry.event for entry in replay(project, FileStaged)}
+    newest = latest(project, FileStaged)
+    return _staged_by(project, newest.seq) if newest else {}
+
+
+@lru_cache(maxsize=1)  # several steps of a run ask
+def _staged_by(project: Project, until: int) -> dict[str, list[FileStaged]]:
+    source_of = {delivery.number: delivery.source for delivery in deliveries(project)}
+    readings = {e.event.delivery: e.event for e in replay(project, FileStaged, until=until)}
     files: dict[str, list[FileStaged]] = {}
     for delivery, reading in readings.items():
         files.setdefault(source_of[delivery], []).append(reading)

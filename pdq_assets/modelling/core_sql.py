@@ -131,6 +131,8 @@ def _field(sql: Sql, leaf: Leaf, column: Column) -> Node:
     value = sql.column(leaf.column.name, f"level{leaf.depth}")
     if leaf.column.type == column.type:
         return value
+    if leaf.column.type == "text":
+        return sql.from_text(value, column.type)
     is_text = column.type == "text"
     return sql.as_text(value, leaf.column.type) if is_text else sql.cast(value, column.type)
 

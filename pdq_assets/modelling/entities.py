@@ -79,7 +79,7 @@ class Entity:
                 type=declared.type,
                 comment=declared.description or f"{role} of {self.name}.",
                 tags=tags_of(declared),
-                sensitive=declared.sensitive or any(leaf.column.sensitive for leaf in fields),
+                sensitive=declared.is_masked or any(leaf.column.sensitive for leaf in fields),
             )
         return columns
 
@@ -115,7 +115,13 @@ class Entity:
             column, target = shortened(id_column(name)), self.related(name).keys.id
             comment = declared.description or f"The __id of a row of {target}."
             values.append(
-                Column(name=column, type="integer", comment=comment, tags=tags_of(declared))
+                Column(
+                    name=column,
+                    type="integer",
+                    comment=comment,
+                    tags=tags_of(declared),
+                    sensitive=declared.is_masked,
+                )
             )
             targets[column] = target
         times = [feed.valid_from.column for feed in self.feeds if feed.valid_from]
@@ -164,7 +170,8 @@ class Entity:
                 cause, steps = f"`{written}` is not an attribute", ("publish", name, "columns")
                 raise ModelError(self.name, steps, cause, suggestion(written, offered))
             via, column = offered[written]
-            columns.append(column.model_copy(update={"name": column_name}))
+            is_hidden = column.sensitive or bool(via and self.model.relationships[via].is_masked)
+            columns.append(column.model_copy(update={"name": column_name, "sensitive": is_hidden}))
             origins[column_name] = via, column.name
         carried = (technical.KEY, technical.VALID_FROM, technical.FILE_KEY, technical.LOADED_AT)
         related = [self.related(via) for via, _ in origins.values() if via]

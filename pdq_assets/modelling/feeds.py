@@ -8,7 +8,7 @@ from pdq_assets.modelling.levels import Leaf, Level, SourceLayers
 from pdq_assets.project.model import Model
 from pdq_assets.project.structure import join_path
 from resources.errors import PdqError
-from resources.warehouses.definition import ColumnType, holds
+from resources.warehouses.definition import DataType
 
 Steps = tuple[str | int, ...]
 
@@ -54,7 +54,7 @@ def resolve_feed(
         raise ModelError(name, (*here, "source"), cause, "Give the name of a file in sources/.")
     source = sources[mapping.source]
 
-    def leaf(path: str, kind: ColumnType, *steps: str) -> Leaf:
+    def leaf(path: str, kind: DataType, *steps: str) -> Leaf:
         found = source.leaves.get(source.seen.resolve(path))
         if found is None:
             hint = suggestion(path, map(join_path, source.leaves))
@@ -64,9 +64,8 @@ def resolve_feed(
             cause = f"`{path}` of {source.name} lacks the text of elements with no attribute"
             remedy = "Give its type under `structure`, and it will hold that too."
             raise ModelError(name, (*here, *steps), cause, remedy)
-        given = found.column.type
-        if not holds(kind, given) or (kind == "json" and given != "json"):
-            cause = f"`{path}` of {source.name} is {given}, where {kind} is needed"
+        if not source.feeds(found, kind):
+            cause = f"`{path}` of {source.name} is {found.column.type}, where {kind} is needed"
             remedy = "Change the attribute's type, or give the field's under `structure`."
             raise ModelError(name, (*here, *steps), cause, remedy)
         return found
@@ -103,7 +102,7 @@ def resolve_feed(
     )
 
 
-def _kinds_of(target: str, model: Model, models: Mapping[str, Model]) -> list[ColumnType] | None:
+def _kinds_of(target: str, model: Model, models: Mapping[str, Model]) -> list[DataType] | None:
     if target in model.relationships:
         related = models[model.relationships[target].model]
         return [related.attributes[part].type for part in related.key]

@@ -12,8 +12,15 @@ from pdq_assets.project.contract import Contract, slug
 from pdq_assets.project.folder import contract_file
 from pdq_assets.project.governance import Naming
 from pdq_assets.project.headers import header_key
-from pdq_assets.project.structure import Declared, FieldPath, Structure, join_path, split_path
-from pdq_assets.staging.kinds import OBJECT, OBJECTS, VALUES, type_for
+from pdq_assets.project.structure import (
+    Declared,
+    FieldPath,
+    Structure,
+    join_path,
+    plain_path,
+    split_path,
+)
+from pdq_assets.staging.kinds import OBJECT, OBJECTS, VALUES, feeds, type_for
 from pdq_assets.staging.survey import XML_TEXT
 from resources.errors import PdqError
 from resources.warehouses.definition import Column, DataType, Key, Table
@@ -45,13 +52,18 @@ class Level:
 
 class SourceLayers:
     def __init__(
-        self, name: str, contract: Contract, seen: Seen, naming: Naming, marked: Iterable[str] = ()
+        self,
+        name: str,
+        contract: Contract,
+        seen: Seen,
+        naming: Naming,
+        marked: Iterable[FieldPath] = (),
     ) -> None:
-        """`marked` are the fields that feed a model's sensitive attributes."""
+        """`marked` are sensitive beside those that the contract lists, with all that they hold."""
         self.name = name
         self.contract = contract
         self.seen = seen
-        self._marked = {seen.resolve(path) for path in marked}
+        self._marked = set(marked)
         self._has_sensitive = bool(contract.sensitive or self._marked)
         self._structure = contract.structure or Structure()
         self._naming = self._structure.naming or naming
@@ -83,6 +95,15 @@ class SourceLayers:
 
     def level_of(self, path: FieldPath) -> Level:
         return next(level for level in self.levels if level.path == self._list_holding(path))
+
+    def feeds(self, leaf: Leaf, needed: DataType) -> bool:
+        """Undeclared text that only ever held numbers, such as 12.50, may feed a number."""
+        given, kinds = leaf.column.type, self.seen.kinds.get(leaf.path, set())
+        if "json" in (given, needed):
+            return given == needed
+        is_declared = self._declared.get(leaf.path, Declared()).type is not None
+        is_held = given == needed or feeds([given] if is_declared or not kinds else kinds, needed)
+        return is_held or needed == "text"
 
     def misses_bare_text(self, path: FieldPath) -> bool:
         """Whether it is an element's `#text`, which is null where the element has no attribute."""
@@ -129,7 +150,10 @@ class SourceLayers:
 
     def _level(self, path: FieldPath, ancestors: tuple[Level, ...]) -> Level:
         declared = self._declared.get(path, Declared()) if path else self._structure
-        key = tuple(path + split_path(k) if path else self.seen.resolve(k) for k in declared.key)
+        key = tuple(
+            self.seen.spelt(path + split_path(k)) if path else self.seen.resolve(k)
+            for k in declared.key
+        )
         above = [level.declared for level in reversed(ancestors)]
         domain = tags_of(declared, *above)
         inherited = [self._with_domain(k, domain) for k in (ancestors[-1].keys if path else ())]
@@ -166,7 +190,10 @@ class SourceLayers:
     ) -> Table:
         name, each = slug(self.name), "record"
         if ancestors:
-            own = "_".join(words(" ".join(self._prefix(path, path) or path[-1:]))) or "list"
+            own = (
+                "_".join(words(" ".join(plain_path(self._prefix(path, path) or path[-1:]))))
+                or "list"
+            )
             name, each = f"{ancestors[-1].table.name}__{own}", f"element of {join_path(path)}"
         columns = [leaf.column for leaf in leaves]
         indexes = map(technical.index, range(1, len(ancestors) + 1))
@@ -194,8 +221,12 @@ class SourceLayers:
         declared = self._declared.get(path, Declared())
         parts = [*self._prefix(path[:-1], self._list_holding(path)), path[-1]]
         around = (self._declared.get(path[:length]) for length in range(len(path), 0, -1))
+        # An XML namespace is in a column's name only if that tells it from another.
+        plain = styled(self._naming, parts if self.seen.is_header(path) else plain_path(parts))
         return Column(
-            name=names.claim(declared.name or styled(self._naming, parts)),
+            name=names.claim(
+                declared.name or (styled(self._naming, parts) if plain in names else plain)
+            ),
             type=kind,
             comment=declared.description or f"From {join_path(path)}.",
             tags=tags_of(*around),
@@ -223,6 +254,10 @@ def _is_inside(path: FieldPath, outer: FieldPath) -> bool:
 
 def _names(entry: str, path: FieldPath) -> bool:
     """Whether the entry's whole segments stand together anywhere in the path."""
-    keys = tuple(map(header_key, path))
     spellings = tuple(map(header_key, split_path(entry))), (header_key(entry),)
-    return any(keys[at : at + len(run)] == run for run in spellings for at in range(len(keys)))
+    return any(
+        keys[at : at + len(run)] == run
+        for keys in (tuple(map(header_key, path)), tuple(map(header_key, plain_path(path))))
+        for run in spellings
+        for at in range(len(keys))
+    )

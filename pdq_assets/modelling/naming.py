@@ -41,6 +41,9 @@ class Names:
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = {name.casefold() for name in taken}
 
+    def __contains__(self, name: str) -> bool:
+        return shortened(name).casefold() in self._taken
+
     def claim(self, wanted: str) -> str:
         name, number = shortened(wanted), 1
         while name.casefold() in self._taken:

@@ -1,11 +1,12 @@
 """The fields that a source's files have shown so far."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
-from pdq_assets.history.events import FileStaged
+from pdq_assets.history.sensitive import IN_FILE
 from pdq_assets.project.headers import header_key
-from pdq_assets.project.structure import FieldPath, split_path
+from pdq_assets.project.structure import FieldPath, find_path, split_path
 
 PAYMENT_KINDS = {
     "id": "text",
@@ -19,6 +20,16 @@ PAYMENT_KINDS = {
 }
 
 
+class Shown(Protocol):
+    """What one file showed: a nested file's shape, or a table's headers."""
+
+    @property
+    def shape(self) -> Mapping[str, Sequence[str]] | None: ...
+
+    @property
+    def other_headers(self) -> Sequence[str]: ...
+
+
 @dataclass
 class Seen:
     """It only grows: a withdrawn file's fields stay, so that a withdrawal drops no column."""
@@ -28,11 +39,13 @@ class Seen:
     _spellings: dict[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, files: Iterable[FileStaged], *, payments: bool) -> "Seen":
+    def of(cls, files: Iterable[Shown], *, payments: bool) -> "Seen":
         own = PAYMENT_KINDS if payments else {}
         seen = cls(tuple(own), {(name,): {kind} for name, kind in own.items()})
+        met = set()
         for file in files:
-            if file.shape is None:
+            if file.shape is None and (headers := tuple(file.other_headers)) not in met:
+                met.add(headers)
                 seen._add_headers(file.other_headers)
             for path, kinds in (file.shape or {}).items():
                 seen.kinds.setdefault(split_path(path), set()).update(kinds)
@@ -46,7 +59,7 @@ class Seen:
             if name in taken or (name != header and name in headers):
                 name = header
             while name in taken:
-                name += " in file"
+                name += IN_FILE
             taken.add(name)
             fields[header] = name
         return fields
@@ -57,7 +70,16 @@ class Seen:
             if path in self.kinds:
                 return path
         header = self._spellings.get(header_key(written))
-        return split_path(written) if header is None else (header,)
+        return self.spelt(split_path(written)) if header is None else (header,)
+
+    def is_header(self, path: FieldPath) -> bool:
+        return len(path) == 1 and header_key(path[0]) in self._spellings
+
+    def spelt(self, path: FieldPath) -> FieldPath:
+        """As the files have it, or as much of it as they have."""
+        if not path:
+            return path
+        return find_path(path, self.kinds) or (*self.spelt(path[:-1]), path[-1])
 
     def _add_headers(self, headers: Sequence[str]) -> None:
         for header, name in self.fields_of(headers).items():

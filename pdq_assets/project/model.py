@@ -1,5 +1,7 @@
 """models/NAME.yaml: an entity of the core layer, what feeds it, and what is published from it."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
@@ -23,6 +25,10 @@ def model_file(name: str) -> str:
 class Attribute(Described):
     type: DataType = "text"
     sensitive: bool = False
+
+    @property
+    def is_masked(self) -> bool:
+        return self.sensitive or super().is_masked
 
 
 class Relationship(Described):
@@ -88,3 +94,26 @@ class Model(Described):
 
 def id_column(relationship: str) -> str:
     return f"{relationship}_id"
+
+
+@dataclass(frozen=True)
+class MappedField:
+    model: str
+    path: str
+    type: DataType  # that the model needs
+    is_sensitive: bool
+
+
+def mapped_fields(source: str, models: Mapping[str, Model]) -> Iterator[MappedField]:
+    """A mapping that is wrong gives nothing here. It is refused elsewhere, with its place."""
+    for name, model in models.items():
+        for mapping in (each for each in model.sources if each.source == source):
+            if mapping.valid_from:
+                yield MappedField(name, mapping.valid_from, "timestamp", False)
+            for target, paths in mapping.fields.items():
+                fed = [model.attributes[target]] if target in model.attributes else []
+                if (link := model.relationships.get(target)) and link.model in models:
+                    fed = [models[link.model].attributes[part] for part in models[link.model].key]
+                for path, attribute in zip(paths, fed, strict=False):
+                    is_sensitive = attribute.is_masked or bool(link and link.is_masked)
+                    yield MappedField(name, path, attribute.type, is_sensitive)

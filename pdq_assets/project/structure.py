@@ -1,7 +1,7 @@
 """The part of a contract that says how its records become the warehouse's base tables."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
@@ -13,6 +13,8 @@ from resources.warehouses.definition import NAME_BYTES, DataType
 FieldPath = tuple[str, ...]
 
 TECHNICAL = "__"
+# Any other `sensitivity` masks a field.
+OPEN_SENSITIVITIES = ("public", "internal", "general", "low", "none")
 
 
 def split_path(text: str) -> FieldPath:
@@ -23,6 +25,25 @@ def split_path(text: str) -> FieldPath:
 
 def join_path(path: Iterable[str]) -> str:
     return ".".join(re.sub(r"([.\\])", r"\\\1", segment) for segment in path)
+
+
+def plain_path(path: Iterable[str]) -> FieldPath:
+    """Without what XML's names have before them: an attribute's `@`, and `NAMESPACE:`."""
+    return tuple(re.sub(r"^@?([\w-]+:(?=[^\W\d]))?(?=.)", "", segment) for segment in path)
+
+
+def find_path(written: FieldPath, known: Collection[FieldPath]) -> FieldPath | None:
+    """The path itself, else the first that it names once `@` and namespaces are left out."""
+    if written in known:
+        return written
+    return next((path for path in known if abbreviates(written, path)), None)
+
+
+def abbreviates(written: FieldPath, path: FieldPath) -> bool:
+    if len(written) != len(path) or not path[-1].endswith(written[-1]):
+        return False
+    spellings = zip(written, path, plain_path(path), strict=True)
+    return all(given in (whole, plain) for given, whole, plain in spellings)
 
 
 def shorthand_for(setting: str) -> Callable[[object], object]:
@@ -47,6 +68,10 @@ class Described(Strict):
     domain: str | None = Field(default=None, min_length=1, max_length=255)
     category: str | None = Field(default=None, min_length=1, max_length=255)
     sensitivity: str | None = Field(default=None, min_length=1, max_length=255)
+
+    @property
+    def is_masked(self) -> bool:
+        return (self.sensitivity or "none").casefold() not in OPEN_SENSITIVITIES
 
 
 class Declared(Described):

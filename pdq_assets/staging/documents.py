@@ -20,11 +20,12 @@ from pdq_assets.staging.reading.formats.json_file import is_json, json_records
 from pdq_assets.staging.reading.formats.ofx import is_ofx
 from pdq_assets.staging.reading.formats.scratch import Scratch
 from pdq_assets.staging.reading.formats.text import open_text
-from pdq_assets.staging.reading.formats.xml_file import is_xml, xml_record
+from pdq_assets.staging.reading.formats.xml_file import is_xml
 from pdq_assets.staging.reading.places import joined, within
 from pdq_assets.staging.reading.result import OTHER_PREFIX, STAGED_COLUMNS, Reading
 from pdq_assets.staging.reading.table import BATCH_ROWS
 from pdq_assets.staging.survey import Survey
+from pdq_assets.staging.xml_record import xml_record
 from resources.sql import connect, identifier, literal, parquet
 
 _RECORDS = pa.schema(

@@ -6,12 +6,14 @@ from collections.abc import Collection
 from datetime import datetime
 from decimal import Decimal
 
-from resources.warehouses.definition import DataType
+from resources.warehouses.definition import DataType, holds
 
 DOCUMENT = "document"  # the staged column that holds a nested record as JSON
 
 # Beside the types of single values, a path may hold these.
 OBJECT, OBJECTS, VALUES = "object", "objects", "values"
+# Text such as 1.10, which may be an amount or a code. As a number it would lose its spelling.
+PADDED = "padded"
 
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,19})\.[0-9]{1,8}")
@@ -42,9 +44,9 @@ def kind_of_text(text: str, *, untyped: bool) -> str:
         if text in ("true", "false"):
             return "boolean"
         if _INTEGER.fullmatch(text):
-            return "integer"
+            return PADDED if text == "-0" else "integer"
         if _DECIMAL.fullmatch(text):
-            return "decimal"
+            return PADDED if text.endswith("0") else "decimal"
     for kind, pattern in (("date", _DATE), ("timestamp", _TIMESTAMP)):
         if pattern.fullmatch(text) and _is_on_the_calendar(text):
             return kind
@@ -83,6 +85,17 @@ def type_for(kinds: Collection[str]) -> DataType | None:
         if single <= set(ladder):
             return ladder[-1] if ladder[-1] in single else ladder[0]
     return "text"
+
+
+def as_numbers(kinds: Collection[str]) -> set[str]:
+    return {"decimal" if kind == PADDED else kind for kind in kinds}
+
+
+def feeds(kinds: Collection[str], needed: DataType) -> bool:
+    """Whether single values of these kinds can all be cast to a type."""
+    given = type_for(as_numbers(kinds))
+    is_number = given in ("integer", "decimal")
+    return given is not None and (holds(needed, given) or (is_number and needed == "float"))
 
 
 def _is_on_the_calendar(text: str) -> bool:

@@ -1,5 +1,6 @@
 """Reads a file of any source, and holds it to the types that the contract's `structure` gives."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -7,11 +8,25 @@ from pdq_assets.project.headers import header_key
 from pdq_assets.project.layout import Layout
 from pdq_assets.project.structure import join_path
 from pdq_assets.staging.documents import Shape, read_documents
-from pdq_assets.staging.kinds import OBJECT, OBJECTS, VALUES, fits, kind_of_text, type_for
+from pdq_assets.staging.kinds import (
+    OBJECT,
+    OBJECTS,
+    VALUES,
+    as_numbers,
+    fits,
+    kind_of_text,
+    type_for,
+)
 from pdq_assets.staging.reading.read import read_file
 from pdq_assets.staging.reading.result import OTHER_PREFIX, Reading
 from pdq_assets.staging.survey import XML_TEXT, misfit
 from resources.sql import Connection, connect, identifier, parquet, stream
+
+# Names of fields in which 1.10 is not 1.1.
+_CODE = re.compile(
+    r"(?i:version|release|revision|code|section|clause|chapter|number|reference|верси|код|номер)"
+    r"|(?<![^\W_])(?i:id|no|nr|ref|ver)(?![a-z])|[a-z](Id|ID|No|Nr|Ref)\b"
+)
 
 
 def read_structured(
@@ -56,11 +71,15 @@ def drafted_fields(sampled: Iterable[tuple[Reading, Shape | None, Path]]) -> dic
             bare = held - {OBJECT, OBJECTS}
             texts.update("text" if each == VALUES else each for each in bare)
             kinds[path] = held - bare | ({OBJECTS} if VALUES in bare else set())
-    return {
-        path: kind
-        for path, found in kinds.items()
-        if (kind := type_for(found) or ("list" if OBJECTS in found else None))
-    }
+    return {path: kind for path, found in kinds.items() if (kind := _drafted(path, found))}
+
+
+def _drafted(path: str, kinds: set[str]) -> str | None:
+    is_code = _CODE.search(path.removesuffix(f".{XML_TEXT}").rpartition(".")[2])
+    kind = type_for(kinds if is_code else as_numbers(kinds))
+    return (
+        "text" if is_code and kind == "decimal" else kind or ("list" if OBJECTS in kinds else None)
+    )
 
 
 def _distinct(connection: Connection, rows: Path, header: str) -> Iterable[tuple[str, int]]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from pdq_assets.project.structure import FieldPath, join_path, split_path
+from pdq_assets.project.structure import FieldPath, abbreviates, join_path, split_path
 from pdq_assets.staging.kinds import (
     EXAMPLES,
     OBJECT,
@@ -38,6 +38,7 @@ class Survey:
     def __init__(self, declared: Mapping[str, str]) -> None:
         self._declared = {split_path(path): kind for path, kind in declared.items()}
         self._kinds: dict[FieldPath, set[str]] = {}
+        self._types: dict[FieldPath, str | None] = dict(self._declared)
         self._is_xml = False
 
     @property
@@ -49,10 +50,17 @@ class Survey:
         self._is_xml = is_xml
         return self._members(record, (), 0)
 
+    def _type(self, path: FieldPath) -> str | None:
+        """As declared, perhaps with XML's `@` and namespaces left out."""
+        if path not in self._types:
+            found = (kind for given, kind in self._declared.items() if abbreviates(given, path))
+            self._types[path] = next(found, None)
+        return self._types[path]
+
     def _members(self, record: Mapping[str, Any], path: FieldPath | None, depth: int) -> str:
         members = []
         for written, value in record.items():
-            key = _storable(written or XML_TEXT * self._is_xml)
+            key = _storable(written)
             inner = None if path is None else (*path, key)
             members.append(f"{_quoted(key)}:{self._value(value, inner, depth + 1)}")
         return f"{{{','.join(members)}}}"
@@ -65,7 +73,7 @@ class Survey:
         value = self._with_text_apart(value, path)
         if not isinstance(value, dict | list):
             return self._single(value, path)
-        declared = self._declared.get(path) if path else None
+        declared = self._type(path) if path else None
         if path and declared not in (None, "list"):
             if declared != "json":
                 raise misfit(join_path(path), str(declared))
@@ -89,7 +97,7 @@ class Survey:
     def _with_text_apart(self, value: Any, path: FieldPath | None) -> Any:
         """A declared `#text` holds an element's text even where it has no attribute."""
         is_bare = self._is_xml and isinstance(value, str) and value
-        return {"": value} if is_bare and path and (*path, XML_TEXT) in self._declared else value
+        return {XML_TEXT: value} if is_bare and path and self._type((*path, XML_TEXT)) else value
 
     def _single(self, value: str | bool | int | Decimal, path: FieldPath | None) -> str:
         if isinstance(value, str):
@@ -100,7 +108,7 @@ class Survey:
             if len(text) > EXACT_DIGITS:
                 written = f'"{text}"'
         if path and text:
-            if declared := self._declared.get(path):
+            if declared := self._type(path):
                 if not fits(text, declared):
                     raise misfit(join_path(path), declared)
                 self._note(path, declared)

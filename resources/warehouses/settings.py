@@ -13,7 +13,7 @@ Platform = Literal[
 ]
 
 _SCHEMES = ("abfss", "abfs", "s3", "gs", "dbfs", "wasbs", "https")
-_REQUIRED = {
+REQUIRED = {
     "duckdb": (),
     "postgres": ("host", "database", "user"),
     "snowflake": ("account", "database", "user", "role", "compute"),
@@ -71,6 +71,6 @@ class WarehouseSettings(BaseModel):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if missing := [name for name in _REQUIRED[self.type] if not getattr(self, name)]:
+        if missing := [name for name in REQUIRED[self.type] if not getattr(self, name)]:
             raise ValueError(f"{self.type} needs {', '.join(f'`{name}`' for name in missing)}")
         return self
