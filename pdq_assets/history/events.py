@@ -359,6 +359,25 @@ class WarehouseChanged(Event):
     applied: tuple[Applied, ...]
 
 
+class KeysGiven(Event):
+    """Surrogate keys that a platform gave out, so that a rebuild can put the same ones back."""
+
+    TYPE = "warehouse.keys_given"
+    table: str  # with its platform and the types of its key
+    object: str
+    highest: int
+
+    def subject(self) -> str:
+        return self.table
+
+
+class Exported(Event):
+    """Every export that now exists, with a digest of what it was made from."""
+
+    TYPE = "warehouse.exported"
+    files: dict[str, str]
+
+
 class WarehouseRequest(Event):
     """A person's, which leaves the next run something to do."""
 

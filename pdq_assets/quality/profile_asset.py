@@ -13,7 +13,7 @@ def profiles_asset(sources: Iterable[str]) -> dg.AssetsDefinition:
     # Nothing depends on it, and its priority puts it after the warehouse.
     @dg.asset(
         group_name="staging",
-        deps=list(map(staged_key, sources)),
+        deps=[*map(staged_key, sources), "models"],
         kinds={"duckdb"},
         op_tags={"dagster/priority": -2},
         output_required=False,

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.history.deliveries import Delivery, deliveries
 from pdq_assets.history.events import FilesProfiled
 from pdq_assets.history.journal import digest, record, replay
+from pdq_assets.history.sensitive import guarded_contracts
 from pdq_assets.landing.contracts import review_contracts
 from pdq_assets.project.contract import Contract
 from pdq_assets.project.folder import Project
@@ -34,15 +34,15 @@ def profile_files(project: Project) -> int:
     """Profiles what has no profile under its present contract, and gives the number of files."""
     known, done = deliveries(project), _profiled(project)
     profiled = 0
-    for source, adopted in adopted_contracts(project).items():
-        bases = _bases([d for d in known if d.source == source], adopted.contract)
+    for source, contract in guarded_contracts(project).items():
+        bases = _bases([d for d in known if d.source == source], contract)
         due = {n: basis for n, basis in bases.items() if (n, basis) not in done}
         if not due:
             continue
         with connect() as connection, project.scratch() as scratch:
             connection.execute(_PROFILE)
             for files in _groups(project, connection, [d for d in known if d.number in due]):
-                _profile(connection, files, adopted.contract)
+                _profile(connection, files, contract)
             connection.execute(f"COPY profile TO {literal(scratch / 'profile')} (FORMAT parquet)")
             name = project.store.put(scratch / "profile", "profiles")
         record(project, FilesProfiled(source=source, object=name, bases=due))
@@ -53,8 +53,9 @@ def profile_files(project: Project) -> int:
 def profile_rows(project: Project, files: Sequence[Delivery]) -> Iterator[tuple[Any, ...]]:
     """A profile made before a column was marked sensitive is never among them."""
     done, numbers = _profiled(project), defaultdict(list)
-    for source, adopted in review_contracts(project).current.items():
-        bases = _bases([d for d in files if d.source == source], adopted.contract)
+    written = {name: kept.contract for name, kept in review_contracts(project).current.items()}
+    for source, contract in guarded_contracts(project, written).items():
+        bases = _bases([d for d in files if d.source == source], contract)
         for made in done.keys() & bases.items():
             numbers[done[made]].append(made[0])
     if not numbers:

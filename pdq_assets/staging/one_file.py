@@ -6,10 +6,11 @@ from pathlib import Path
 from pdq_assets.history.deliveries import Delivery
 from pdq_assets.history.events import FileParked, FileStaged, StatedTotal, Total
 from pdq_assets.project.contract import Contract
-from pdq_assets.project.folder import contract_file
+from pdq_assets.project.folder import Project, contract_file
 from pdq_assets.project.headers import header_key
 from pdq_assets.project.layout import PAYMENT_FIELDS
 from pdq_assets.staging.drift import lost_column_note
+from pdq_assets.staging.outgrown import outgrown
 from pdq_assets.staging.reading.result import Reading, UnreadableFile
 from pdq_assets.staging.structured import read_structured
 from resources.errors import PdqError
@@ -25,7 +26,7 @@ class Read:
 
 
 def read_delivery(
-    delivery: Delivery, raw: Path, contract: Contract, read_with: str, rows: Path
+    project: Project, delivery: Delivery, contract: Contract, read_with: str, rows: Path
 ) -> Read:
     def parked(error: PdqError) -> FileParked:
         return FileParked(delivery=delivery.number, read_with=read_with, reason=str(error))
@@ -33,7 +34,7 @@ def read_delivery(
     contract = _with_earlier_headers(contract, delivery)
     try:
         reading, shape = read_structured(
-            raw,
+            project.store.path(str(delivery.landed.object)),
             delivery.name,
             contract,
             rows,
@@ -42,7 +43,8 @@ def read_delivery(
         )
     except UnreadableFile as error:
         return Read(parked(error), None)
-    if objection := _objection(delivery, contract, reading):
+    objection = _objection(delivery, contract, reading)
+    if objection := objection or outgrown(project, delivery.source, delivery.name, contract, shape):
         return Read(parked(objection), rows)
     staged = FileStaged(
         delivery=delivery.number,

@@ -33,15 +33,6 @@ def read_xml(text: Text) -> list[Table]:
     return record_tables(_as_record(root))
 
 
-def xml_record(text: Text) -> list[tuple[int, dict[str, Any]]] | None:
-    """The root element as the file's one record. None for a workbook."""
-    root = _parsed(text)
-    record = _as_record(root)
-    if root.tag == "Workbook":
-        return None
-    return [(1, record if isinstance(record, dict) else {"": record})]
-
-
 def _parsed(text: Text) -> Element:
     try:
         root = fromstring(text.whole().strip())
