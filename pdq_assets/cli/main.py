@@ -8,10 +8,12 @@ import sys
 import click
 import duckdb
 
+from pdq_assets.catalogue.version import API_VERSION
 from pdq_assets.cli import (
     arrivals,
     browsing,
     checks,
+    contracts,
     deciding,
     periods,
     read,
@@ -31,7 +33,7 @@ from resources.inbox import is_text
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.version_option(package_name="pdq", prog_name="pdq")
+@click.version_option(package_name="pdq", message=f"pdq %(version)s (API {API_VERSION})")
 def pdq() -> None:
     """From payment files to a management report. Works on the project in the current folder."""
 
@@ -41,7 +43,7 @@ for command in (
     *(report.report, review.review, checks.checks, rules.rules),
     *(periods.close, periods.changes),
     *(browsing.payments, browsing.links, browsing.files, browsing.log, browsing.why),
-    *(arrivals.profile, arrivals.rewind),
+    *(arrivals.profile, arrivals.rewind, contracts.contracts),
     *(deciding.include, deciding.exclude, deciding.set_category, deciding.link, deciding.unlink),
     *(deciding.withdraw, deciding.undo, deciding.decisions),
     *(warehouse.sql, warehouse.plan, warehouse.backfill, warehouse.audit),

@@ -1,5 +1,6 @@
 """`pdq sql`, `plan`, `backfill` and `audit`."""
 
+import os
 from datetime import datetime
 from typing import TYPE_CHECKING, get_args
 
@@ -27,15 +28,24 @@ _HEADINGS = {
 @click.command()
 @click.option("--target", type=click.Choice(get_args(Platform)), help="[default: the project's]")
 @click.option("--table", "tables", multiple=True, metavar="LAYER.NAME", help="Only this table's.")
-def sql(target: Platform | None, tables: tuple[str, ...]) -> None:
+@click.option(
+    "--from", "url", metavar="URL", help="Use this server's contracts and models, and no project."
+)
+def sql(target: Platform | None, tables: tuple[str, ...], url: str | None) -> None:
     """Print the SQL that builds and loads the warehouse. Needs no connection."""
-    from pdq_assets.marts.upkeep import written_sql
+    if url is None:
+        from pdq_assets.catalogue.sql import project_writer
 
-    statements, caveat = written_sql(current_project(), target, tables)
-    for statement in statements:
-        click.echo(f"{statement.rstrip().removesuffix(';')};\n")
-    if caveat:
-        say(caveat)
+        writer = project_writer(current_project(), target)
+    else:
+        from pdq_assets.catalogue.remote import TOKEN_VARIABLE, remote_writer
+
+        writer = remote_writer(url, target, os.environ.get(TOKEN_VARIABLE, ""))
+    script = writer.script(tables)
+    for statement in script.statements:
+        click.echo(f"{statement.sql.rstrip().removesuffix(';')};\n")
+    if script.caveat:
+        say(script.caveat)
 
 
 @click.command()

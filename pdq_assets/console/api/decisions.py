@@ -1,0 +1,80 @@
+"""Listing, recording and undoing decisions."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import ConfigDict, Field
+
+from pdq_assets.catalogue import decisions
+from pdq_assets.catalogue.decisions import DecisionRecord, PaymentAction
+from pdq_assets.catalogue.paged_events import TimeWindow
+from pdq_assets.catalogue.records import LARGEST_PAGE, Page, Record
+from pdq_assets.console.context import Reviewer
+from pdq_assets.console.file_decisions import count_again
+from pdq_assets.console.veiling import CurrentVeil
+from pdq_assets.deciding import requests
+from pdq_assets.deciding.requests import MAX_TEXT_CHARACTERS, Request
+from pdq_assets.history.events import PaymentDecided
+
+router = APIRouter(tags=["Decisions"])
+
+
+class DecisionFilter(TimeWindow):
+    payment: str | None = Field(default=None, description="Only those on this payment, by key.")
+
+
+class Reason(Record):
+    model_config = ConfigDict(extra="forbid", defer_build=False)
+
+    reason: str = Field(default="", max_length=MAX_TEXT_CHARACTERS)
+
+
+class NewDecision(Reason):
+    action: PaymentAction
+    payment: str = Field(min_length=1)
+    """A key, or SOURCE:ID."""
+    value: str = ""
+    """The category for `set-category`; the payout for `link` and `unlink`."""
+
+
+class NewDecisions(Record):
+    model_config = ConfigDict(extra="forbid", defer_build=False)
+
+    decisions: list[NewDecision] = Field(min_length=1, max_length=LARGEST_PAGE)
+
+
+class Recorded(Record):
+    items: list[DecisionRecord]
+
+
+@router.get("/decisions")
+def list_decisions(
+    veil: CurrentVeil, wanted: Annotated[DecisionFilter, Query()]
+) -> Page[DecisionRecord]:
+    """Every decision on a payment or a file, oldest first, with its undoing if it has one."""
+    return decisions.decisions(veil, wanted, wanted.payment)
+
+
+@router.post("/decisions", status_code=201)
+def record_decisions(veil: CurrentVeil, _: Reviewer, body: NewDecisions) -> Recorded:
+    """Records decisions on payments, all or none. For reviewers."""
+    asked = [
+        Request(each.action, each.payment, each.value, each.reason, f"decisions.{at}")
+        for at, each in enumerate(body.decisions)
+    ]
+    made = requests.decide(veil.project, asked)
+    return Recorded(items=decisions.decisions_between(veil, made[0].seq, made[-1].seq))
+
+
+@router.post("/decisions/{event}/undo")
+def undo_decision(
+    veil: CurrentVeil, visitor: Reviewer, event: int, body: Reason | None = None
+) -> DecisionRecord:
+    """Takes a decision back. For reviewers; a decision on a file, for admins."""
+    is_on_a_file = not isinstance(decisions.numbered_decision(veil.project, event), PaymentDecided)
+    if is_on_a_file and not visitor.may("admin"):
+        raise HTTPException(403, "Only an admin can undo a decision on a file.")
+    requests.undo(veil.project, event, body.reason if body else "")
+    if is_on_a_file:
+        count_again(veil.project)
+    return decisions.decisions_between(veil, event, event)[0]

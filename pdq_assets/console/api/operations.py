@@ -1,0 +1,70 @@
+"""Deliveries, checks and their runs."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from pdq_assets.catalogue import checks, deliveries
+from pdq_assets.catalogue.checks import CheckDefinition, CheckRun, CheckRunDetail
+from pdq_assets.catalogue.deliveries import DeliveryDetail, DeliverySummary
+from pdq_assets.catalogue.paged_events import TimeWindow
+from pdq_assets.catalogue.records import Page, Window, named
+from pdq_assets.console.veiling import CurrentVeil
+from pdq_assets.history.deliveries import State
+from pdq_assets.landing.contracts import review_contracts
+
+router = APIRouter()
+
+
+class DeliveryFilter(Window):
+    source: str | None = Field(default=None, description="Only this source's.")
+    state: State | None = Field(default=None, description="Only those in this state.")
+    search: str = Field(default="", description="Part of the file's name, in any case.")
+
+
+class RunFilter(TimeWindow):
+    check: str | None = Field(default=None, description="Only this check's.")
+
+
+@router.get("/deliveries", tags=["Deliveries"])
+def list_deliveries(
+    veil: CurrentVeil, wanted: Annotated[DeliveryFilter, Query()]
+) -> Page[DeliverySummary]:
+    """The files, in the order they landed."""
+    if wanted.source is not None:
+        named(wanted.source, review_contracts(veil.project).current, "source")
+    found = deliveries.find_deliveries(veil.project, wanted.source, wanted.state, wanted.search)
+    return wanted.describing(found, lambda delivery: deliveries.summary(veil, delivery))
+
+
+@router.get("/deliveries/{number}", tags=["Deliveries"])
+def get_delivery(veil: CurrentVeil, number: int) -> DeliveryDetail:
+    """One file, with its states over time and its profile."""
+    return deliveries.detail(veil, deliveries.numbered(veil.project, number))
+
+
+@router.get("/checks", tags=["Checks"])
+def list_checks(veil: CurrentVeil, window: Annotated[Window, Query()]) -> Page[CheckDefinition]:
+    """Each check with its latest run; those that need attention first."""
+    return window.of(list(checks.check_definitions(veil).values()))
+
+
+@router.get("/checks/{name}", tags=["Checks"])
+def get_check(veil: CurrentVeil, name: str) -> CheckDefinition:
+    """One check."""
+    return checks.check_definition(veil, name)
+
+
+@router.get("/check-runs", tags=["Checks"])
+def list_check_runs(veil: CurrentVeil, wanted: Annotated[RunFilter, Query()]) -> Page[CheckRun]:
+    """The record of each run of each check, oldest first."""
+    if wanted.check is not None:
+        checks.check_definition(veil, wanted.check)
+    return checks.check_runs(veil, wanted, wanted.check)
+
+
+@router.get("/check-runs/{event}", tags=["Checks"])
+def get_check_run(veil: CurrentVeil, event: int) -> CheckRunDetail:
+    """One run of a check, with its first failing rows."""
+    return checks.check_run(veil, event)

@@ -1,0 +1,14 @@
+"""A decision on a file changes which rows stand, so the payments are counted again."""
+
+from pdq_assets.project.folder import Project
+from resources.errors import PdqError
+
+
+def count_again(project: Project) -> None:
+    from pdq_assets.pipeline import recount  # it brings in every stage, which takes a second
+
+    try:
+        recount(project)
+    except PdqError as error:
+        cause = f"The decision is recorded, but counting again failed: {error.cause}"
+        raise PdqError(cause, remedy=error.remedy) from None

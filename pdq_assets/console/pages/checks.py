@@ -1,0 +1,58 @@
+"""The Checks pages: each check's latest result, its history and its failing rows."""
+
+from collections import Counter
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import HTMLResponse
+
+from pdq_assets.catalogue import checks
+from pdq_assets.catalogue.paged_events import TimeWindow
+from pdq_assets.catalogue.records import Unknown
+from pdq_assets.console.context import render
+from pdq_assets.console.veiling import VEILED_REFUSALS, CurrentVeil
+
+PAGE_SIZE = 25
+RECENT_RUNS = 12
+
+router = APIRouter(prefix="/checks", dependencies=[VEILED_REFUSALS])
+
+
+@router.get("")
+def list_checks(request: Request, veil: CurrentVeil) -> HTMLResponse:
+    known = checks.check_definitions(veil)
+    runs = [check.latest for check in known.values() if check.latest]
+    return render(
+        request,
+        "checks/list.html",
+        checks=list(known.values()),
+        recent={name: checks.recent_verdicts(veil, name, RECENT_RUNS) for name in known},
+        counts=Counter(run.verdict for run in runs),
+        newest=max(runs, key=lambda run: run.event, default=None),
+    )
+
+
+@router.get("/{name}")
+def show_check(
+    request: Request,
+    veil: CurrentVeil,
+    name: str,
+    event: int | None = None,
+    page: Annotated[int, Query(ge=1, le=10**9)] = 1,
+) -> HTMLResponse:
+    check = checks.check_definition(veil, name)
+    if event is None and check.latest:
+        event = check.latest.event
+    run = None if event is None else checks.check_run(veil, event)
+    if run and run.check != name:
+        raise Unknown(f"Event {event} is not a run of {name}")
+    window = TimeWindow(offset=(page - 1) * PAGE_SIZE, limit=PAGE_SIZE, newest_first=True)
+    return render(
+        request,
+        "checks/check.html",
+        check=check,
+        run=run,
+        columns=list(dict.fromkeys(name for row in run.sample for name in row)) if run else [],
+        history=checks.check_runs(veil, window, name),
+        page=page,
+    )

@@ -1,0 +1,125 @@
+"""The Deliveries pages: the files, each one's history, and what an admin can do about it."""
+
+from collections import Counter
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import HTMLResponse
+from pydantic import BaseModel, Field
+
+from pdq_assets.catalogue import deliveries
+from pdq_assets.catalogue.decisions import numbered_decision
+from pdq_assets.catalogue.records import Window
+from pdq_assets.console.context import MAX_UPLOAD_BYTES, Admin, CurrentProject, render
+from pdq_assets.console.file_decisions import count_again
+from pdq_assets.console.pages import upload
+from pdq_assets.console.veiling import VEILED_REFUSALS, CurrentVeil
+from pdq_assets.deciding import requests
+from pdq_assets.history.deliveries import State
+from pdq_assets.history.events import FileParked, FileRetried, PaymentDecided
+from pdq_assets.history.journal import person, record
+from pdq_assets.landing.contracts import review_contracts
+from pdq_assets.landing.intake import standing_faults
+from pdq_assets.staging.addition import declaration
+from resources.errors import UsageError
+
+PAGE_SIZE = 50
+
+router = APIRouter(prefix="/deliveries", dependencies=[VEILED_REFUSALS])
+router.include_router(upload.router)
+
+
+class Reason(BaseModel):
+    reason: str = Field(default="", max_length=requests.MAX_TEXT_CHARACTERS)
+
+
+class Standing(BaseModel):
+    standing: str = Field(min_length=1)  # as in the upload's form
+
+
+@router.get("")
+def list_files(
+    request: Request,
+    veil: CurrentVeil,
+    source: str | None = None,
+    state: State | None = None,
+    search: str = "",
+    page: Annotated[int, Query(ge=1, le=10**9)] = 1,
+) -> HTMLResponse:
+    project = veil.project
+    matching = deliveries.find_deliveries(project, source, None, search)
+    newest_first = [d for d in reversed(matching) if state in (None, d.state)]
+    window = Window(offset=(page - 1) * PAGE_SIZE, limit=PAGE_SIZE)
+    contracts = review_contracts(project).current
+    return render(
+        request,
+        "deliveries/list.html",
+        files=window.describing(newest_first, lambda each: deliveries.summary(veil, each)),
+        counts=Counter(delivery.state for delivery in matching),
+        sources={name: kept.contract.role for name, kept in sorted(contracts.items())},
+        waiting=deliveries.waiting_files(project, {n: k.contract for n, k in contracts.items()}),
+        faults={name: veil.message(name, text) for name, text in standing_faults(project).items()},
+        source=source,
+        state=state,
+        search=search,
+        page=page,
+        most_bytes=MAX_UPLOAD_BYTES,
+        **upload.form_values(),
+    )
+
+
+@router.get("/{number:int}")
+def show_file(request: Request, veil: CurrentVeil, number: int) -> HTMLResponse:
+    delivery = deliveries.numbered(veil.project, number)
+    has_fault = isinstance(delivery.reading, FileParked)
+    is_unclear = delivery.state == "parked" and not has_fault
+    return render(
+        request,
+        "deliveries/file.html",
+        file=deliveries.detail(veil, delivery),
+        in_force=delivery.in_force,
+        can_retry=delivery.in_force and has_fault,
+        is_unclear=is_unclear,
+        earlier=deliveries.replaceable(veil.project, delivery.source, number) if is_unclear else [],
+    )
+
+
+@router.post("/{number:int}/retry")
+def retry(project: CurrentProject, _: Admin, number: int) -> dict[str, str]:
+    delivery = deliveries.numbered(project, number)
+    if not (delivery.in_force and isinstance(delivery.reading, FileParked)):
+        raise UsageError("It is not parked by a fault", place=delivery.name)
+    record(project, FileRetried(delivery=number), person())
+    return {"message": f"The next run will try {delivery.name} again."}
+
+
+@router.post("/{number:int}/withdraw")
+def withdraw(project: CurrentProject, _: Admin, number: int, body: Reason) -> dict[str, str]:
+    delivery = deliveries.numbered(project, number)
+    if not delivery.in_force:
+        raise UsageError(f"It is not in force. {delivery.reason}", place=delivery.name)
+    requests.decide(project, [requests.Request("withdraw", str(number), reason=body.reason)])
+    count_again(project)
+    return {"message": f"Withdrew {delivery.name}.", "url": f"/deliveries/{number}"}
+
+
+@router.post("/{number:int}/settle")
+def settle(project: CurrentProject, _: Admin, number: int, body: Standing) -> dict[str, str]:
+    """What `pdq add --new` and `--replaces` say, of a file that has already landed."""
+    delivery = deliveries.numbered(project, number)
+    if delivery.state != "parked" or not delivery.staged:
+        raise UsageError("It is not parked for being unclear", place=delivery.name)
+    replaces = [] if body.standing == upload.NEW_DATA else [body.standing]
+    declared = declaration(project, delivery.source, delivery.name, delivery.sha256, replaces)
+    record(project, declared, person())
+    count_again(project)
+    return {"message": f"{delivery.name} is now {deliveries.numbered(project, number).state}."}
+
+
+@router.post("/undo/{event:int}")
+def undo(project: CurrentProject, _: Admin, event: int) -> dict[str, str]:
+    if isinstance(numbered_decision(project, event), PaymentDecided):
+        raise UsageError(f"Event {event} is not a decision on a file")
+    requests.undo(project, event)
+    count_again(project)
+    return {"message": "Undone."}
