@@ -1,0 +1,1 @@
+select * from {{ ref('payments') }} where role = 'orders' and status = 'included'

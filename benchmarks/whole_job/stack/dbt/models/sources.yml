@@ -1,0 +1,7 @@
+sources:
+  - name: worked
+    schema: main
+    tables:
+      - name: ruled
+      - name: links
+      - name: predictions

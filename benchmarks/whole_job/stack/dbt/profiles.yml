@@ -1,0 +1,8 @@
+stack:
+  target: local
+  outputs:
+    local:
+      type: duckdb
+      path: "{{ env_var('STACK_WAREHOUSE') }}"
+      schema: marts
+      threads: 2

@@ -1,0 +1,3 @@
+{% test grain(model, columns) %}
+select {{ columns | join(', ') }} from {{ model }} group by all having count(*) > 1
+{% endtest %}
