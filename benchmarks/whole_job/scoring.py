@@ -1,7 +1,9 @@
 """Scores results against the books' truth: python -m benchmarks.whole_job.scoring BOOKS PROJECT"""
 
+import csv
 import subprocess
 import tempfile
+from collections import defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -38,9 +40,7 @@ def score_marts(books: Books, warehouse: Path) -> Score:
     """Both contenders publish the same marts, so one reading serves both."""
     with duckdb.connect(warehouse, read_only=True) as database:
         database.execute("SET enable_progress_bar = false")
-        schemas = "SELECT table_schema FROM information_schema.tables WHERE table_name = ?"
-        [(schema,)] = database.execute(schemas, ["spending_by_payee"]).fetchall()
-        return _score(database, books, f"{schema}.payments", f"{schema}.actuality")
+        return _score(database, books, "payments", "actuality")
 
 
 def score_listings(books: Books, project: Path) -> Score:
@@ -57,6 +57,26 @@ def score_listings(books: Books, project: Path) -> Score:
                 subprocess.run(command, cwd=project, stdout=file, check=True)
             tables.append(f"read_csv({literal(str(path))}, types = {types})")
         return _score(database, books, *tables)
+
+
+def check_totals(contender: str, truth: Totals, marts: Totals, report: str) -> None:
+    """Each contender must equal the truth, and so the other."""
+    lines = defaultdict(list)
+    for line in csv.DictReader(report.splitlines()):
+        lines["included orders", line["currency"]].append(line)
+    reported = {
+        key: (sum(int(row["payments"]) for row in rows), sum(Decimal(r["amount"]) for r in rows))
+        for key, rows in lines.items()
+    }
+    spending = {key: figures for key, figures in truth.items() if key[0] == "included orders"}
+    faults = [
+        f"{place}, {' in '.join(key)}: {found.get(key)}, but truly {true.get(key)}"
+        for place, found, true in (("marts", marts, truth), ("report", reported, spending))
+        for key in sorted(found.keys() | true.keys())
+        if found.get(key) != true.get(key)
+    ]
+    if faults:
+        raise click.ClickException("\n".join([f"{contender} has the wrong totals.", *faults]))
 
 
 def _score(database: duckdb.DuckDBPyConnection, books: Books, payments: str, links: str) -> Score:

@@ -11,5 +11,5 @@ if __name__ == "__main__":
     with duckdb.connect(WAREHOUSE, read_only=True) as database:
         report = database.sql("""
             SELECT category, currency, sum(payments) AS payments, sum(amount) AS amount
-            FROM marts.spending_by_category_month GROUP BY ALL ORDER BY currency, amount DESC""")
+            FROM spending_by_category_month GROUP BY ALL ORDER BY currency, amount DESC""")
         csv.writer(sys.stdout).writerows([report.columns, *report.fetchall()])

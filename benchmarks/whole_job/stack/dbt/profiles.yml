@@ -4,5 +4,4 @@ stack:
     local:
       type: duckdb
       path: "{{ env_var('STACK_WAREHOUSE') }}"
-      schema: marts
       threads: 2
