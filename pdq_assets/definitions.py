@@ -2,26 +2,32 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 import dagster as dg
 
 from pdq_assets.actuality.assets import actuality_status, rules
-from pdq_assets.categories.assets import categorised_payments
+from pdq_assets.categories.assets import categories_asset
 from pdq_assets.example.create import create_example
+from pdq_assets.fan_out import HANDOVERS, QUEUE_TAG
 from pdq_assets.graph.bookends import run_start, warehouse_asset
+from pdq_assets.graph.handovers import handovers
 from pdq_assets.graph.home import PROJECT_VARIABLE
+from pdq_assets.graph.outline import Outline
 from pdq_assets.landing.assets import contracts, landed_files
 from pdq_assets.landing.contracts import review_contracts
-from pdq_assets.linking.assets import links
+from pdq_assets.linking.assets import links_asset
 from pdq_assets.marts.assets import dbt_marts, loaded_tables, published_figures
 from pdq_assets.marts.dbt_project import DbtFolder
 from pdq_assets.modelling.adoption import expected_blueprint
 from pdq_assets.modelling.assets import DEFINITIONS_KEY, modelled_tables, models_asset
+from pdq_assets.modelling.blueprint import Blueprint
 from pdq_assets.payments.assets import payments_asset
 from pdq_assets.pending import pending_decisions, pending_files
 from pdq_assets.project.contract import slug
 from pdq_assets.project.folder import SETTINGS_FILE, Project
+from pdq_assets.project.places import is_bucket
 from pdq_assets.quality.assets import asset_check
 from pdq_assets.quality.catalogue import all_checks
 from pdq_assets.quality.profile_asset import profiles_asset
@@ -36,27 +42,49 @@ DECISION_SETTLE_SECONDS = 2
 QUIET = {"loggers": {"console": {"config": {"log_level": "WARNING"}}}}
 
 
-def build_definitions(project: Project) -> dg.Definitions:
-    sources = review_contracts(project).current
+def build_definitions(project: Project, outline: Outline | None = None) -> dg.Definitions:
+    """A worker is given the launcher's outline, in place of its folder."""
+    workers = project.settings.workers
+    if workers:
+        project.settings.require_shareable()
+        outline = outline or Outline.of(project)
+    with outline.laid_out(project) if outline else nullcontext(project) as written:
+        sources = review_contracts(written).current
+        blueprint = expected_blueprint(written, sources)
+    landed = list(map(landed_files, sources))
+    models, modelled = models_asset(sources), modelled_tables(project, blueprint)
     marts = dbt_marts(DbtFolder(project))
     assets = [
         run_start,
         contracts,
-        *map(landed_files, sources),
-        *map(staging_table, sources),
+        *landed,
+        *(staging_table(project, source) for source in sources),
         profiles_asset(sources),
         payments_asset(sources),
-        links,
+        links_asset(project),
         rules,
         actuality_status,
-        categorised_payments,
+        categories_asset(project),
         published_figures,
         loaded_tables(project.settings.warehouse.type),
         marts,
-        models_asset(sources),
-        modelled_tables(project, expected_blueprint(project, sources)),
+        models,
+        modelled,
     ]
     last = warehouse_asset([*marts.keys, DEFINITIONS_KEY], {key for a in assets for key in a.keys})
+    checks = {check.name: asset_check(check) for check in all_checks(sources.values())}
+
+    executor = dg.in_process_executor  # a process for each step would cost seconds of imports each
+    if outline:
+        from pdq_assets.graph.cluster.executor import celery_executor
+
+        # These read or write the project's folder. Landing also numbers files, one at a time.
+        at_home = [run_start, contracts, *landed, rules, models, last]
+        at_home += [checks["contracts_valid"], checks["rules_valid"]]
+        if _exports_to_a_folder(project, blueprint):
+            at_home.append(modelled)
+        executor = celery_executor(project, outline, {asset.op.name for asset in at_home})
+    queue = {QUEUE_TAG: workers.queue} if workers else {}
 
     @dg.resource(description="The project, held by one run at a time.")
     def locked_project() -> Iterator[Project]:
@@ -65,13 +93,16 @@ def build_definitions(project: Project) -> dg.Definitions:
 
     return dg.Definitions(
         assets=[*assets, last],
-        asset_checks=[asset_check(check) for check in all_checks(sources.values())],
+        asset_checks=list(checks.values()),
         jobs=[
-            dg.define_asset_job(JOB, description="From the inbox to the marts.", config=QUIET),
+            dg.define_asset_job(
+                JOB, description="From the inbox to the marts.", config=QUIET, run_tags=queue
+            ),
             dg.define_asset_job(
                 REBUILD_JOB,
                 dg.AssetSelection.assets(published_figures).downstream(include_self=False),
                 description="The warehouse alone, from what is already recorded.",
+                run_tags=queue,
             ),
         ],
         sensors=[
@@ -104,10 +135,14 @@ def build_definitions(project: Project) -> dg.Definitions:
             for source, adopted in sources.items()
             if adopted.contract.query
         ],
-        resources={"project": locked_project},
-        # A process for each step would cost seconds of imports each.
-        executor=dg.in_process_executor,
+        resources={"project": locked_project, HANDOVERS: handovers(project)},
+        executor=executor,
     )
+
+
+def _exports_to_a_folder(project: Project, blueprint: Blueprint) -> bool:
+    exports = any(outlet.publication.export for outlet in blueprint.outlets)
+    return exports and not is_bucket(project.settings.warehouse.publish_store)
 
 
 @dg.definitions

@@ -86,8 +86,9 @@ class PostgresLog(EventLog):
             return
         with self.database.lease(name) as session:
             wait_until(lambda: session.try_lock(NAMED_LOCKS, lock_number(name)), on_wait)
-            if name == tickets.RUN:
-                self.tickets.call_off(on_wait)
+            if name == tickets.RUN:  # steps of a run that died may still be going
+                self.tickets.call_off()
+                wait_until(self.tickets.are_all_let_go, on_wait)
             # Nothing need happen on a loss: the holder's next write fails.
             with heartbeat(lambda: bool(session.query("SELECT 1")), on_loss=lambda: None):
                 yield

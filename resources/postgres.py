@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlencode
 
 from resources.environment import without_secrets
 from resources.errors import PdqError
@@ -157,6 +157,14 @@ class Database:
             return
         with _POOL.lend(self.url, lambda: Session(self.url, self.place)) as session:
             yield session
+
+    def for_sqlalchemy(self, schema: str) -> str:
+        """A URL, with the password in it. Left to itself, SQLAlchemy would pick another driver."""
+        from psycopg2.extensions import parse_dsn
+
+        given = _CLIENT_OPTIONS | parse_dsn(self.url)
+        options = f"{given.get('options', '')} -c search_path={schema}".strip()
+        return f"postgresql+psycopg2://?{urlencode(given | {'options': options})}"
 
     def holds(self, lease: str) -> bool:
         return (self.url, lease) in _LEASES.sessions

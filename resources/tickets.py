@@ -11,7 +11,6 @@ from resources.postgres import (
     heartbeat,
     held_locks,
     lock_number,
-    wait_until,
 )
 
 RUN = "run"
@@ -44,11 +43,14 @@ class Tickets:
 
     # --- For the holder of the run lock
 
-    def call_off(self, on_wait: Callable[[], None]) -> None:
-        """Ends all steps, and returns once none of them can write any more."""
+    def call_off(self) -> None:
+        """No step can be started after this, and workers give up those they have."""
         with self.database.session(RUN) as session:
             session.query("DELETE FROM steps; DELETE FROM handovers")
-            wait_until(lambda: not session.query(held_locks(STEP_LOCKS)), on_wait)
+
+    def are_all_let_go(self) -> bool:
+        with self.database.session(RUN) as session:
+            return not session.query(held_locks(STEP_LOCKS))
 
     def issue(self, step: str, request: str) -> int:
         statement = "INSERT INTO steps (step, request) VALUES (?, ?) RETURNING ticket"
@@ -62,11 +64,11 @@ class Tickets:
             rows = session.query("SELECT ticket, starts, worker, result IS NOT NULL FROM steps")
         return {row[0]: Progress(row[1], row[2], row[0] in held, row[3]) for row in rows}
 
-    def close(self, ticket: int) -> str | None:
-        """Gives its result, if it has one. A worker that still has the step gives it up."""
+    def close(self, ticket: int) -> str:
+        """Gives the result of one that is done."""
+        statement = "DELETE FROM steps WHERE ticket = ? RETURNING result"
         with self.database.session(RUN) as session:
-            closed = session.query("DELETE FROM steps WHERE ticket = ? RETURNING result", ticket)
-        return str(closed[0][0]) if closed and closed[0][0] else None
+            return str(session.query(statement, ticket)[0][0])
 
     # --- For workers
 

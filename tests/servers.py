@@ -1,19 +1,59 @@
 """Throw-away servers on the loopback address."""
 
+import contextlib
 import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
+import time
+import uuid
 from pathlib import Path
 
 import pytest
+
+EMULATORS = Path(sys.prefix, "emulators")
+PATIENCE_SECONDS = 300
 
 
 def free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         return listener.getsockname()[1]
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return found
+
+
+class Server:
+    """A program that takes its port as its last argument, and can be killed and started again."""
+
+    def __init__(self, *command, **options):
+        self.port = free_port()
+        self._command, self._options = [*command, str(self.port)], options
+
+    def start(self):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self._process = subprocess.Popen(self._command, **quiet, **self._options)
+        eventually(self._listens)
+        return self
+
+    def kill(self, *_):
+        self._process.kill()
+        self._process.wait()
+
+    __enter__, __exit__ = start, kill
+
+    def _listens(self):
+        assert self._process.poll() is None, f"{self._command[0]} stopped"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
 def _postgres_programs():
@@ -45,3 +85,32 @@ def postgres_url():
             yield f"postgresql://postgres@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "-w", "-m", "immediate", "stop")
+
+
+def execute(url, statement, *values):
+    """Runs SQL on PostgreSQL, as somebody other than pdq."""
+    import psycopg2
+
+    with contextlib.closing(psycopg2.connect(url)) as connection:
+        connection.autocommit = True
+        cursor = connection.cursor()
+        cursor.execute(statement, values or None)
+        return cursor.fetchall() if cursor.description else []
+
+
+def new_database(postgres_url):
+    name = f"d{uuid.uuid4().hex}"
+    execute(postgres_url, f"CREATE DATABASE {name}")
+    return f"{postgres_url.rpartition('/')[0]}/{name}"
+
+
+@pytest.fixture(scope="session")
+def _reused_database(postgres_url):
+    return new_database(postgres_url)
+
+
+@pytest.fixture
+def empty_database(_reused_database):
+    """The URL of one with no event log. A new database for each test would cost far more."""
+    execute(_reused_database, "DROP SCHEMA IF EXISTS pdq, pdq_dagster CASCADE")
+    return _reused_database

@@ -5,10 +5,10 @@ import dagster as dg
 from pdq_assets.actuality.adoption import adopt_rules
 from pdq_assets.actuality.stage import decide_statuses
 from pdq_assets.history.adopted import adopted_rules
+from pdq_assets.history.batches import VERDICTS
 from pdq_assets.history.events import RulesAdopted
 from pdq_assets.history.journal import latest
-from pdq_assets.history.view import open_view
-from pdq_assets.metadata import table_metadata, totals_metadata
+from pdq_assets.metadata import stage_metadata
 from pdq_assets.project.folder import Project
 from resources.errors import PdqError
 from sensors.changes import started_by_sensor
@@ -39,8 +39,5 @@ def actuality_status(project: dg.ResourceParam[Project]) -> dg.MaterializeResult
     """Whether each payment counts, and why: a person, a repeat, a rule or the default."""
     decide_statuses(project)
     statuses = "(SELECT payment, role, amount, currency, status, status_by FROM payments)"
-    with open_view(project, draft=True) as view:
-        return dg.MaterializeResult(
-            metadata=table_metadata(view.connection, statuses)
-            | totals_metadata(view.connection, statuses, "role || ', ' || status")
-        )
+    totals = stage_metadata(project, VERDICTS, statuses, "role || ', ' || status")
+    return dg.MaterializeResult(metadata=totals)

@@ -4,26 +4,40 @@ import dagster as dg
 
 from pdq_assets.categories.evaluation import PURPOSE, Evaluation
 from pdq_assets.categories.stage import categorise_payments
+from pdq_assets.fan_out import asset_in_blocks
 from pdq_assets.history.adopted import adopted_model
-from pdq_assets.history.batches import SUGGESTIONS
-from pdq_assets.history.view import open_view
-from pdq_assets.metadata import Metadata, table_metadata, totals_metadata
+from pdq_assets.history.batches import PREDICTIONS, SUGGESTIONS, table_sql
+from pdq_assets.metadata import Metadata, stage_metadata
 from pdq_assets.project.folder import Project
-from resources.sql import count
+from resources.sql import connect, count
+
+_DECIDED_BY = """if(role = 'orders' AND status = 'included',
+    'spending categorised by ' || coalesce(category_by, 'nothing'), 'not spending')"""
 
 
-@dg.asset(group_name="categories", deps=["actuality_status"], kinds={"lightgbm", "parquet"})
-def categorised_payments(project: dg.ResourceParam[Project]) -> dg.MaterializeResult[None]:
-    """Each payment's category: a person's, else its file's, else a rule's, else the model's."""
-    categorise_payments(project)
-    with open_view(project, draft=True) as view:
-        decided_by = "'spending categorised by ' || coalesce(category_by, 'nothing')"
-        return dg.MaterializeResult(
-            metadata=table_metadata(view.connection, "payments")
-            | totals_metadata(view.connection, "spending", decided_by)
-            | {"suggested changes of status": count(view.connection, SUGGESTIONS.name)}
-            | model_metadata(project)
-        )
+def categories_asset(project: Project) -> dg.AssetsDefinition:
+    return asset_in_blocks(
+        project,
+        "categories",
+        categorise_payments,
+        _describe,
+        key=dg.AssetKey("categorised_payments"),
+        after=dg.AssetKey("actuality_status"),
+        group="categories",
+        kinds={"lightgbm", "parquet"},
+        description="Each payment's category: a person's, else its file's, else a rule's,"
+        " else the model's.",
+    )
+
+
+def _describe(project: Project) -> Metadata:
+    with connect() as connection:
+        suggested = count(connection, table_sql(project, SUGGESTIONS))
+    return (
+        stage_metadata(project, PREDICTIONS, "payments", _DECIDED_BY)
+        | {"suggested changes of status": suggested}
+        | model_metadata(project)
+    )
 
 
 def model_metadata(project: Project) -> Metadata:

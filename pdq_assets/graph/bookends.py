@@ -10,6 +10,9 @@ from pdq_assets.history.runs import headline, latest_checks, start_run
 from pdq_assets.pending import setup_digest
 from pdq_assets.project.folder import Project
 
+# Lets every check finish first. dagster-celery warns of the first tag without the second.
+LAST = {"dagster/priority": -1, "dagster-celery/priority": 0}
+
 
 @dg.asset(group_name="landing")
 def run_start(
@@ -22,8 +25,7 @@ def run_start(
 def warehouse_asset(
     marts: Collection[dg.AssetKey], whole_graph: Collection[dg.AssetKey]
 ) -> dg.AssetsDefinition:
-    # The low priority lets every check finish first.
-    @dg.asset(group_name="marts", deps=marts, op_tags={"dagster/priority": -1})
+    @dg.asset(group_name="marts", deps=marts, op_tags=LAST)
     def warehouse(
         context: dg.AssetExecutionContext, project: dg.ResourceParam[Project]
     ) -> dg.MaterializeResult[None]:

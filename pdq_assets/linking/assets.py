@@ -2,19 +2,26 @@
 
 import dagster as dg
 
-from pdq_assets.history.view import open_view
+from pdq_assets.fan_out import asset_in_blocks
+from pdq_assets.history.batches import LINKS
 from pdq_assets.linking.stage import link_payments
-from pdq_assets.metadata import table_metadata, totals_metadata
+from pdq_assets.metadata import Metadata, stage_metadata
 from pdq_assets.project.folder import Project
 
 
-@dg.asset(group_name="payments", deps=["payments"], kinds={"duckdb", "parquet"})
-def links(project: dg.ResourceParam[Project]) -> dg.MaterializeResult[None]:
-    """Which payouts settle which orders, with the reason and a confidence for each link."""
-    link_payments(project)
-    with open_view(project, draft=True) as view:
-        view.connection.execute("CREATE TABLE shown AS FROM links")
-        return dg.MaterializeResult(
-            metadata=table_metadata(view.connection, "shown")
-            | totals_metadata(view.connection, "shown", "if(accepted, 'accepted', 'suggested')")
-        )
+def links_asset(project: Project) -> dg.AssetsDefinition:
+    return asset_in_blocks(
+        project,
+        "linking",
+        link_payments,
+        _describe,
+        key=dg.AssetKey("links"),
+        after=dg.AssetKey("payments"),
+        group="payments",
+        kinds={"duckdb", "parquet"},
+        description="Which payouts settle which orders, with each link's reason and confidence.",
+    )
+
+
+def _describe(project: Project) -> Metadata:
+    return stage_metadata(project, LINKS, "links", "if(accepted, 'accepted', 'suggested')")

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import dagster as dg
 
-from pdq_assets.history.view import open_view
+from pdq_assets.history.batches import ROWS
 from pdq_assets.landing.assets import contracts
-from pdq_assets.metadata import table_metadata, totals_metadata
+from pdq_assets.metadata import stage_metadata
 from pdq_assets.payments.stage import identify_payments
 from pdq_assets.project.folder import Project
 from pdq_assets.staging.assets import staged_key
@@ -21,10 +21,7 @@ def payments_asset(sources: Iterable[str]) -> dg.AssetsDefinition:
     def payments(project: dg.ResourceParam[Project]) -> dg.MaterializeResult[None]:
         """Every staged row with its payment's key, and whether a file repeats or corrects it."""
         identify_payments(project)
-        with open_view(project, draft=True) as view:
-            return dg.MaterializeResult(
-                metadata=table_metadata(view.connection, "recorded_rows")
-                | totals_metadata(view.connection, "recorded_rows", "role || ', ' || standing")
-            )
+        totals = stage_metadata(project, ROWS, ROWS.name, "role || ', ' || standing")
+        return dg.MaterializeResult(metadata=totals)
 
     return payments

@@ -36,7 +36,7 @@ def contract_file(source: str) -> str:
     return f"sources/{source}.yaml"
 
 
-def shared_log(settings: Settings) -> PostgresLog:
+def open_shared_log(settings: Settings) -> PostgresLog:
     return PostgresLog(url_of(settings.event_log, "event_log"), "The event log")
 
 
@@ -59,7 +59,14 @@ class Project:
         if not is_server(self.settings.event_log):
             return SqliteLog(self.root / self.settings.event_log)
         self._refuse_to_leave_history_behind()
-        return shared_log(self.settings)
+        return open_shared_log(self.settings)
+
+    @property
+    def shared_log(self) -> PostgresLog:
+        """That of a project with workers."""
+        if not isinstance(self.log, PostgresLog):
+            raise PdqError("workers need `event_log` in PostgreSQL", place=SETTINGS_FILE)
+        return self.log
 
     @cached_property
     def store(self) -> ObjectStore:
@@ -90,12 +97,16 @@ class Project:
     @contextmanager
     def run_lock(self) -> Iterator[None]:
         """Runs queue behind this, on every machine. Decisions and readers never wait for it."""
-        with self.log.lock("run", lambda: messages.info("Waiting for another run to finish.")):
+        self.settings.require_shareable()
+        with self.log.lock("run", self.say_waiting):
             if isinstance(self.log, SqliteLog) and self.log.is_sealed():
                 raise self.log.sealed_error()
             # Only a killed run leaves anything there.
             shutil.rmtree(self.state / "scratch", ignore_errors=True)
             yield
+
+    def say_waiting(self) -> None:
+        messages.info("Waiting for another run to finish.")
 
     def is_running(self) -> bool:
         return self.log.is_locked("run")

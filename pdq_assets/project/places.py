@@ -18,5 +18,9 @@ def _holding_no_secret(options: Mapping[str, Any]) -> Mapping[str, Any]:
     return options
 
 
+def is_bucket(place: str) -> bool:
+    return "://" in place and not place.startswith("file://")
+
+
 Place = Annotated[str, AfterValidator(check_place)]
 StorageOptions = Annotated[dict[str, Any], AfterValidator(_holding_no_secret)]

@@ -7,9 +7,10 @@ from pydantic import AfterValidator, Field, field_validator
 
 from pdq_assets.project.governance import Governance, Naming
 from pdq_assets.project.layout import Strict
-from pdq_assets.project.places import Place, StorageOptions
-from pdq_assets.project.sharing import LogPlace, Workers
+from pdq_assets.project.places import Place, StorageOptions, is_bucket
+from pdq_assets.project.sharing import LogPlace, Workers, is_server
 from pdq_assets.project.sign_in import SignIn
+from resources.errors import PdqError
 from resources.warehouses.settings import WarehouseSettings
 
 UNKNOWN_CURRENCY = "XXX"
@@ -55,6 +56,22 @@ class Settings(Strict):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    def require_shareable(self, *, as_worker: bool = False) -> None:
+        """A worker's own pdq.yaml may leave out the store and the warehouse."""
+        local = {
+            "event_log": not is_server(self.event_log) and "a PostgreSQL URL",
+            "object_store": not is_bucket(self.object_store) and "a bucket",
+            "warehouse": self.warehouse.type == "duckdb" and "a `type` such as postgres",
+        }
+        needed = {"event_log", *self.model_fields_set} if as_worker else set(local)
+        changes = [f"`{name}` to {to}" for name, to in local.items() if to and name in needed]
+        if self.workers and changes:
+            raise PdqError(
+                f"workers share no disk, so set {', and '.join(changes)}",
+                place="pdq.yaml",
+                remedy="To keep the project's history, take `workers` out and use `pdq move`.",
+            )
 
     def options_for(self, url: str) -> StorageOptions:
         """Those of the deepest place in `storage_options` that holds this one."""

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from decimal import Decimal
+from functools import partial
 
 import dagster as dg
 
+from pdq_assets.fan_out import asset_in_blocks
 from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.history.deliveries import deliveries, other_headers
 from pdq_assets.landing.assets import landed_key
@@ -13,26 +15,25 @@ from pdq_assets.project.contract import slug
 from pdq_assets.project.folder import Project
 from pdq_assets.project.money import by_currency
 from pdq_assets.staging.reading.result import OTHER_PREFIX, STAGED_COLUMNS
-from pdq_assets.staging.stage import stage_files
+from pdq_assets.staging.stage import staging
 
 
 def staged_key(source: str) -> dg.AssetKey:
     return dg.AssetKey(["staged", slug(source)])
 
 
-def staging_table(source: str) -> dg.AssetsDefinition:
-    @dg.asset(
+def staging_table(project: Project, source: str) -> dg.AssetsDefinition:
+    return asset_in_blocks(
+        project,
+        "staging",
+        staging(source),
+        partial(_describe, source=source),
         key=staged_key(source),
-        group_name="staging",
-        deps=[landed_key(source)],
+        after=landed_key(source),
+        group="staging",
         kinds={"parquet"},
         description=f"The rows of {source}'s files, typed by its contract and signed as written.",
     )
-    def staged(project: dg.ResourceParam[Project]) -> dg.MaterializeResult[None]:
-        stage_files(project, source)
-        return dg.MaterializeResult(metadata=_describe(project, source))
-
-    return staged
 
 
 def _describe(project: Project, source: str) -> Metadata:

@@ -59,11 +59,11 @@ def _check_objects(store: ObjectStore, expected: dict[str, int]) -> Iterator[str
     for name in track(list(expected), "Verifying objects"):
         if name not in present:
             yield f"The object {name}, of event {expected[name]}, is missing."
-        elif not name.endswith(_stored_hash(store, name)):
+        elif not name.endswith(stored_hash(store, name)):
             yield f"The object {name}, of event {expected[name]}, has been altered."
 
 
-def _stored_hash(store: ObjectStore, name: str) -> str:
+def stored_hash(store: ObjectStore, name: str) -> str:
     if store.is_local:
         return sha256_of(store.path(name))
     with tempfile.TemporaryDirectory(prefix="pdq-") as folder:

@@ -1,46 +1,47 @@
 import shutil
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from pdq_assets.history import segments
+from pdq_assets.upkeep.backup import back_up
 from resources.errors import PdqError, UsageError
 from tests.desk import Desk
+from tests.servers import eventually
+from tests.storage.behind import drop_guards, run_sql
 
 
 def month(number):
     return [f"M{number}-{n},2024-{number:02}-{n + 12},{n}.00,Payee,Text {n}" for n in range(1, 5)]
 
 
-@pytest.fixture
-def desk(desk):
+def begin(desk):
     desk.send("a.csv", month(1))
     desk.pdq("exclude", "spend:M1-1")
     return desk
 
 
-def tamper(desk, statement):
-    with sqlite3.connect(desk.project.log.path) as connection:
-        connection.executescript(f"DROP TRIGGER no_update; DROP TRIGGER no_delete; {statement}")
+@pytest.fixture
+def desk(desk):
+    return begin(desk)
 
 
-@pytest.mark.parametrize(
-    ("statement", "message"),
-    [
+def test_verify_finds_a_changed_log_and_nothing_acts_on_it(any_desk, tmp_path):
+    desk = begin(any_desk)
+    assert desk.pdq("verify").exit_code == 0
+    last = desk.last_event()
+    drop_guards(desk.project.log)
+    for statement, message in (
+        (f"DELETE FROM events WHERE seq = {last}", f"Event {last} is missing"),
         ("UPDATE events SET actor = 'other' WHERE seq = 2", "Event 2 has been altered"),
         ("DELETE FROM events WHERE seq IN (1, 2)", "Events 1-2 are missing"),
-        ("DELETE FROM events WHERE seq = (SELECT max(seq) FROM events)", "is missing"),
-    ],
-)
-def test_verify_finds_a_changed_log_and_nothing_acts_on_it(desk, tmp_path, statement, message):
-    assert desk.pdq("verify").exit_code == 0
-    tamper(desk, statement)
-    result = desk.pdq("verify")
-    assert (result.exit_code, message in result.stdout) == (1, True)
-    for command in (["compact"], ["backup", tmp_path / "backup"]):
-        with pytest.raises(PdqError, match="damaged"):
-            desk.pdq(*command)
+    ):
+        run_sql(desk.project.log, statement)
+        result = desk.pdq("verify")
+        assert (result.exit_code, message in result.stdout) == (1, True)
+        for command in (["compact"], ["backup", tmp_path / "backup"]):
+            with pytest.raises(PdqError, match="damaged"):
+                desk.pdq(*command)
 
 
 def test_verify_finds_any_missing_or_altered_object(desk):
@@ -56,7 +57,8 @@ def test_verify_finds_any_missing_or_altered_object(desk):
     assert desk.pdq("verify").exit_code == 0
 
 
-def test_compact_frees_space_and_keeps_every_past_report(desk):
+def test_compact_frees_space_and_keeps_every_past_report(any_desk):
+    desk = begin(any_desk)
     original = (desk.root / "sources/spend.yaml").read_text()
     desk.replace("sources/spend.yaml", "description: description", "account: description")
     desk.refresh()
@@ -76,7 +78,9 @@ def test_compact_frees_space_and_keeps_every_past_report(desk):
     assert (desk.total(), desk.pdq("verify").exit_code) == ((3, 9), 0)
 
 
-def test_backups_taken_during_runs_restore_whole(desk, tmp_path):
+def test_backups_taken_during_runs_restore_whole(any_desk, tmp_path):
+    desk = begin(any_desk)
+
     def run():
         for number in (2, 3, 4):
             desk.file(f"{number}.csv", month(number)).rename(
@@ -84,11 +88,12 @@ def test_backups_taken_during_runs_restore_whole(desk, tmp_path):
             )
             desk.refresh()
 
-    copies = []
+    copies, backed_up = [], desk.last_event()
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(run)
         while not copies or (not running.done() and len(copies) < 5):
-            assert desk.shell("backup", tmp_path / "backup").returncode == 0
+            eventually(lambda seen=backed_up: running.done() or desk.last_event() > seen + 3)
+            backed_up, _ = back_up(desk.project, tmp_path / "backup")
             copies.append(shutil.copytree(tmp_path / "backup", tmp_path / f"copy{len(copies)}"))
         running.result()
     for folder in copies:

@@ -1,0 +1,1 @@
+"""Runs the graph on Celery workers, which share no disk with the launcher."""

@@ -1,0 +1,172 @@
+"""Two workers on real Redis and PostgreSQL, with an emulated S3, and no folder in common."""
+
+import re
+import shutil
+from collections import Counter
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import duckdb
+import pytest
+
+from pdq_assets.graph.cluster.broker import TASK, Broker
+from pdq_assets.history.events import Batch, FileEvent
+from pdq_assets.history.journal import replay
+from pdq_assets.project import yaml_file
+from resources.errors import PdqError
+from tests.cluster.machines import SMALL_BLOCKS, WORKER, Gates, Process, warehouse_at
+from tests.desk import PDQ, Desk
+from tests.servers import execute, new_database
+
+STAGING_BLOCK = "staged__orders.staged__orders__block[1]"
+FINISHES = [
+    f"{name}.{name}__finish" for name in ("staged__orders", "links", "categorised_payments")
+]
+
+
+@dataclass
+class Site:
+    local: Desk
+    shared: Desk
+    database: str
+    workers: list
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, postgres_url, redis, new_bucket):
+    """The example twice, with one file's history each: as it was, and moved to many machines."""
+    folder, database = tmp_path_factory.mktemp("site"), new_database(postgres_url)
+    connections = {"event_log": "${TEST_DATABASE}", "workers": {"broker": "${TEST_BROKER}"}}
+    with pytest.MonkeyPatch.context() as patch, ExitStack() as processes:
+        patch.setenv("TEST_DATABASE", database)
+        patch.setenv("TEST_BROKER", f"redis://127.0.0.1:{redis.port}")
+        for name, value in SMALL_BLOCKS.items():
+            patch.setattr(name, value)
+        workers = []
+        for name in ("one", "two"):
+            (folder / name).mkdir()
+            (folder / name / "pdq.yaml").write_text(yaml_file.dump(connections))
+            workers.append(processes.enter_context(Process(folder / name, *WORKER)))
+
+        Desk(folder, folder).pdq("init", "local", "--example")
+        local = Desk(folder / "local", folder)
+        shared = Desk(shutil.copytree(local.root, folder / "shared"), folder)
+        changes = connections | new_bucket() | {"warehouse": warehouse_at(database)}
+        (folder / "move.yaml").write_text(yaml_file.dump(changes))
+        assert shared.pdq("move", folder / "move.yaml").exit_code == 0
+        assert local.pdq("run").exit_code == 0
+        for worker in workers:
+            worker.until(lambda worker=worker: "is ready" in worker.said)
+        yield Site(local, shared, database, workers)
+
+
+@pytest.fixture(scope="module")
+def troubled_run(site, redis):
+    """Each fault is brought about while a gate holds a step, and is seen to have had its effect."""
+    workers = {worker.popen.pid: worker for worker in site.workers}
+    with (
+        Gates(site.database, [STAGING_BLOCK, *FINISHES, "payments", "dbt_marts"]) as gates,
+        Process(site.shared.root, PDQ, "run") as run,
+    ):
+
+        def catch(step):
+            ticket, pid = run.until(lambda: gates.holding(step))
+            return ticket, workers[pid]
+
+        def see_it_handed_out_again(step):
+            run.until(lambda: f"stopped in the step {step}." in run.said)
+            gates.open(step)
+
+        def repeat(ticket):
+            """Until the idle worker has it: any worker may take a message."""
+            passed = f"Passed over ticket {ticket}:"
+            before = sum(worker.said.count(passed) for worker in site.workers)
+            with Broker(site.shared.project) as broker:
+                broker.send("pdq", ticket)
+            run.until(lambda: sum(worker.said.count(passed) for worker in site.workers) > before)
+
+        first, worker = catch(STAGING_BLOCK)
+        repeat(first)  # while the first copy is going
+        worker.kill_step()
+        see_it_handed_out_again(STAGING_BLOCK)
+
+        for step in (FINISHES[0], "payments", *FINISHES[1:]):
+            _, worker = catch(step)
+            if step in FINISHES:  # it has recorded its events, and will be run again
+                worker.kill_step()
+                see_it_handed_out_again(step)
+                continue
+            repeat(first)  # long after it is done
+            redis.kill()
+            gates.open(step)
+            run.until(lambda: "Waiting for the broker" in run.said)
+            redis.start()
+
+        _, worker = catch("dbt_marts")
+        worker.popen.kill()
+        run.until(lambda: "stopped in the step dbt_marts." in run.said)
+        run.until(lambda: not gates.holding("dbt_marts"))  # dbt has died with its worker
+        gates.open("dbt_marts")
+        assert run.popen.wait() == 0, run.said
+        return run.said
+
+
+def test_the_figures_are_those_of_one_machine(site, troubled_run):
+    assert "Traceback" not in troubled_run
+    for listing in ("report", "payments", "links"):
+        assert site.shared.rows(listing) == site.local.rows(listing) != []
+    checks = [
+        {check["check"]: check["result"] for check in desk.rows("checks")}
+        for desk in (site.shared, site.local)
+    ]
+    assert checks[0].items() <= checks[1].items() or checks[1].items() <= checks[0].items()
+    assert {"balance", "rules_valid"} <= checks[0].keys()
+    query = "SELECT category, paid_month::date, payments, amount FROM {}spending_by_category_month"
+    with duckdb.connect(site.local.root / ".pdq/warehouse.duckdb", read_only=True) as local:
+        expected = set(local.execute(query.format("")).fetchall())
+    assert set(execute(site.database, query.format("marts."))) == expected
+
+
+def test_nothing_is_recorded_twice(site, troubled_run):
+    shared, local = (
+        Counter(entry.event.TYPE for entry in replay(desk.project, Batch, FileEvent))
+        for desk in (site.shared, site.local)
+    )
+    assert shared == local
+    assert site.shared.pdq("verify").exit_code == 0
+    assert "Nothing new" in site.shared.pdq("run").stderr
+
+
+def test_both_workers_took_part_and_each_stage_fanned_out(site, troubled_run):
+    steps = [re.findall(r"Running (\S+)\.\n", worker.said) for worker in site.workers]
+    assert all(steps)
+    blocks = Counter(step.partition(".")[0] for step in {*steps[0], *steps[1]} if "[" in step)
+    assert min(blocks[name] for name in ("staged__orders", "links", "categorised_payments")) > 1
+    for worker in site.workers:
+        assert {path.name for path in worker.folder.iterdir()} == {"pdq.yaml", ".pdq"}
+
+
+def test_a_worker_refuses_pickle(site, troubled_run):
+    [worker] = [worker for worker in site.workers if worker.popen.poll() is None]
+    with Broker(site.shared.project) as broker:
+        broker.app.send_task(TASK, [987_654], queue="pdq", serializer="pickle")
+        worker.until(lambda: "Refusing to deserialize" in worker.said)
+        broker.require_workers()
+    assert "987654" not in worker.said.partition("Refusing to deserialize")[0]
+    assert "Passed over ticket 987654" not in worker.said
+
+
+def test_a_run_ends_with_a_message_once_its_last_worker_has_gone(site, troubled_run):
+    [worker] = [worker for worker in site.workers if worker.popen.poll() is None]
+    site.shared.replace("pdq.yaml", "workers:", "workers:\n  patience_seconds: 3")
+    before = site.shared.rows("report")
+    with Process(site.shared.root, PDQ, "run") as run:
+        run.until(lambda: "Landing" in run.said)
+        worker.popen.terminate()
+        assert (worker.popen.wait(), run.popen.wait()) == (0, 1)
+        assert "No worker has taken a step from the queue pdq" in run.said
+        assert "Traceback" not in run.said
+    with pytest.raises(PdqError, match="No worker is listening on the queue pdq"):
+        site.shared.pdq("rebuild")
+    assert execute(site.database, "SELECT FROM loaded.publication")
+    assert site.shared.rows("report") == before
