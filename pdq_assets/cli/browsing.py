@@ -89,8 +89,9 @@ def why(payment: str, output_format: str) -> None:
     with open_view(project, about=key) as view:
         story = tell(view, key)
     if output_format == "table":
-        width = max(map(len, story.facts))
-        for name, value in story.facts.items():
+        facts = story.facts | {f'"{header}"': value for header, value in story.others.items()}
+        width = max(map(len, facts))
+        for name, value in facts.items():
             if value is not None:
                 click.echo(f"{printable(name):<{width}}  {shown(value)}")
         click.echo()

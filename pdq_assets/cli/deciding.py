@@ -12,6 +12,7 @@ from pdq_assets.deciding.requests import Recorded, Request
 from pdq_assets.history.events import PaymentDecided
 from pdq_assets.project.folder import Project
 from pdq_assets.reporting.wording import describe
+from resources.errors import UsageError
 
 
 def _record(request: Request) -> None:
@@ -85,13 +86,17 @@ def withdraw(file: str, reason: str) -> None:
 
 @click.command()
 @click.argument("event", type=int)
+@click.option("--to", "last", type=int, metavar="EVENT", help="Also all the events up to this one.")
 @reason_option
-def undo(event: int, reason: str) -> None:
+def undo(event: int, last: int | None, reason: str) -> None:
     """Take a decision back. Both it and its undoing stay in the log."""
     project = current_project()
-    undone = requests.undo(project, event, reason)
-    click.echo(printable(f"Event {undone.seq}: undo {describe(undone.decision)}"))
-    _take_effect(project, [undone])
+    if last is not None and not 0 < event <= last <= project.log.head():
+        raise UsageError(f"There are no events {event} to {last}", remedy="`pdq log` lists them.")
+    made = requests.undo_all(project, range(event, (last or event) + 1), reason)
+    for undone in made:
+        click.echo(printable(f"Event {undone.seq}: undo {describe(undone.decision)}"))
+    _take_effect(project, made)
 
 
 @click.group()

@@ -11,6 +11,7 @@ from decimal import Decimal
 import click
 
 from pdq_assets.project.money import grouped, plain
+from pdq_assets.reporting.exact_text import FORMULA_START
 
 LISTING_FORMATS = ("table", "csv", "json")
 TABLE_CELL_WIDTH = 60
@@ -23,7 +24,6 @@ format_option = click.option(
     show_default=True,
 )
 
-FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 # Advice is no use once it is cut short.
 _UNCUT_COLUMNS = {"reason", "detail"}

@@ -7,11 +7,12 @@ from pdq_assets.cli.listing import format_option, print_listing
 from pdq_assets.history.moment import checked_month, resolve_moment
 from pdq_assets.history.view import open_view
 from pdq_assets.project.money import by_currency
+from pdq_assets.project.wording import counted
 from pdq_assets.reporting.attribution import CAUSES
 from pdq_assets.reporting.caveats import caveats
 from pdq_assets.reporting.changes import Change, Changes, Selection
 from pdq_assets.reporting.closing import prepare_close, record_close, this_month
-from pdq_assets.reporting.totals import Figure, added_up, counted
+from pdq_assets.reporting.totals import Figure, added_up
 from resources.sql import stream
 
 

@@ -24,7 +24,7 @@ TABLE_GROUPS = 20
 @format_option
 @click.pass_context
 def review(context: click.Context, kind: str | None, limit: int | None, output_format: str) -> None:
-    """List doubtful categories, links and statuses in groups, most money in doubt first."""
+    """List doubtful categories, links, statuses and twins in groups, most money in doubt first."""
     if context.invoked_subcommand:
         return
     is_table = output_format == "table"
@@ -75,6 +75,7 @@ def set_category(group: str, category: str, reason: str) -> None:
 
 
 def _settle(group: str, answer: Answer, category: str, reason: str) -> None:
-    made = settle(current_project(), group, answer, category=category, reason=reason)
+    with open_view(current_project()) as view:
+        made = settle(view, group, answer, category=category, reason=reason)
     events = f"events {made[0].seq} to {made[-1].seq}" if made[1:] else f"event {made[0].seq}"
     click.echo(f"Decisions recorded: {len(made):,}, as {events}.")

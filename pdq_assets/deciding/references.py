@@ -13,7 +13,7 @@ from pdq_assets.history.journal import latest
 from pdq_assets.project.folder import Project
 from pdq_assets.project.money import grouped
 from resources.errors import PdqError
-from resources.sql import connect
+from resources.sql import Connection, connect
 
 CHOICES_SHOWN = 10
 
@@ -80,23 +80,29 @@ class Found:
 
 
 def find_payments(project: Project, references: Collection[str], *, draft: bool = False) -> Found:
-    targets: dict[str, list[Target]] = defaultdict(list)
     if not references:
-        return Found(targets)
+        return Found({})
     published = latest(project, Published)
     rows = table_sql(project, ROWS, None if draft else published.seq if published else 0)
+    with connect() as connection:
+        return find_among(connection, references, rows)
+
+
+def find_among(
+    connection: Connection, references: Collection[str], rows: str = "recorded_rows"
+) -> Found:
+    targets: dict[str, list[Target]] = defaultdict(list)
     columns = ", ".join(field.name for field in fields(Target))
     keys = [reference for reference in references if ":" not in reference]
     ids = [reference for reference in references if ":" in reference]
-    with connect() as connection:
-        for named_by, wanted in (("payment", keys), ("source || ':' || id", ids)):
-            query = f"""
-                SELECT {named_by}, {columns} FROM {rows}
-                WHERE standing <> 'parked'
-                    AND {named_by} IN (SELECT unnest(from_json(?, '["VARCHAR"]')))
-                ORDER BY row_id
-            """
-            found = connection.execute(query, [json.dumps(wanted)]).fetchall() if wanted else []
-            for reference, *values in found:
-                targets[reference].append(Target(*values))
+    for named_by, wanted in (("payment", keys), ("source || ':' || id", ids)):
+        query = f"""
+            SELECT {named_by}, {columns} FROM {rows}
+            WHERE standing <> 'parked'
+                AND {named_by} IN (SELECT unnest(from_json(?, '["VARCHAR"]')))
+            ORDER BY row_id
+        """
+        found = connection.execute(query, [json.dumps(wanted)]).fetchall() if wanted else []
+        for reference, *values in found:
+            targets[reference].append(Target(*values))
     return Found(targets)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from pdq_assets.deciding.references import Target, find_payments
+from pdq_assets.deciding.conflicts import AlreadyDecided, record_unless_decided
+from pdq_assets.deciding.references import Target, find_among, find_payments
 from pdq_assets.history.deliveries import FileNames, deliveries
 from pdq_assets.history.events import (
     Decision,
@@ -13,7 +14,8 @@ from pdq_assets.history.events import (
     FileWithdrawn,
     PaymentDecided,
 )
-from pdq_assets.history.journal import latest, person, record, record_all, replay
+from pdq_assets.history.journal import person, record_all, replay
+from pdq_assets.history.view import View
 from pdq_assets.project.folder import Project
 from resources.errors import PdqError
 
@@ -38,10 +40,25 @@ class Recorded:
     about: str
 
 
-def decide(project: Project, requests: Sequence[Request], *, draft: bool = False) -> list[Recorded]:
+def decide(
+    project: Project,
+    requests: Sequence[Request],
+    *,
+    draft: bool = False,
+    view: View | None = None,
+    seen: int | None = None,
+) -> list[Recorded]:
+    """An open `view` makes the look-up quicker.
+
+    With `seen`, the newest event that the person knew of, raises `AlreadyDecided` if someone has
+    decided the same matter since.
+    """
     references = {r.subject for r in requests if r.action != "withdraw"}
     references |= {r.value for r in requests if r.action in LINK_ACTIONS}
-    payments = find_payments(project, references, draft=draft)
+    if view:
+        payments = find_among(view.connection, references)
+    else:
+        payments = find_payments(project, references, draft=draft)
     withdraws = any(request.action == "withdraw" for request in requests)
     files = FileNames(deliveries(project) if withdraws else ())
     made: list[tuple[Decision, str]] = []
@@ -59,27 +76,38 @@ def decide(project: Project, requests: Sequence[Request], *, draft: bool = False
             place = ", ".join(filter(None, (request.place, error.place)))
             remedy = f"{error.remedy} Nothing was recorded."
             raise PdqError(error.cause, place=place, remedy=remedy.strip()) from None
-    numbers = record_all(project, [decision for decision, _ in made], person())
+    numbers = record_unless_decided(project, [decision for decision, _ in made], seen)
     return [Recorded(seq, *pair) for seq, pair in zip(numbers, made, strict=True)]
 
 
 def undo(project: Project, seq: int, reason: str = "") -> Recorded:
-    found = (
-        replay(project, Event, after=seq - 1, until=seq) if 0 < seq <= project.log.head() else []
-    )
-    if not found:
-        raise PdqError(f"There is no event {seq}", remedy="`pdq log` lists them.")
-    decision = found[0].event
-    if not isinstance(decision, Decision):
-        raise PdqError(
-            f"Event {seq} is {decision.TYPE}, not a decision",
-            remedy="Only decisions can be undone; `pdq log --decisions` lists them.",
-        )
-    if earlier := latest(project, DecisionUndone, subject=str(seq)):
-        raise PdqError(f"Event {seq} was already undone, by {earlier.actor} in event {earlier.seq}")
-    return Recorded(
-        record(project, DecisionUndone(event=seq, reason=reason), person()), decision, ""
-    )
+    return undo_all(project, [seq], reason)[0]
+
+
+def undo_all(project: Project, numbers: Sequence[int], reason: str = "") -> list[Recorded]:
+    """All or none."""
+    if len(reason) > MAX_TEXT_CHARACTERS:
+        raise PdqError(f"A reason is over {MAX_TEXT_CHARACTERS:,} characters")
+    head = project.log.head()
+    first, last = min(max(min(numbers), 1), head + 1), max(min(max(numbers), head), 0)
+    events = {e.seq: e.event for e in replay(project, Event, after=first - 1, until=last)}
+    undoings = {e.event.event: e for e in replay(project, DecisionUndone, after=first)}
+    decisions = []
+    for seq in numbers:
+        if (decision := events.get(seq)) is None:
+            raise PdqError(f"There is no event {seq}", remedy="`pdq log` lists them.")
+        if not isinstance(decision, Decision):
+            raise PdqError(
+                f"Event {seq} is {decision.TYPE}, not a decision",
+                remedy="Only decisions can be undone; `pdq log --decisions` lists them.",
+            )
+        if earlier := undoings.get(seq):
+            raise AlreadyDecided(
+                f"Event {seq} was already undone, by {earlier.actor} in event {earlier.seq}"
+            )
+        decisions.append(decision)
+    made = record_all(project, [DecisionUndone(event=n, reason=reason) for n in numbers], person())
+    return [Recorded(seq, decision, "") for seq, decision in zip(made, decisions, strict=True)]
 
 
 def _check_wording(request: Request) -> None:

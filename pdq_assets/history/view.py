@@ -31,8 +31,7 @@ STRANDED_DECISIONS = """(
     )
 )"""
 
-_DECISION_HISTORY = """
-CREATE TABLE decision_history AS
+DECISION_HISTORY = """
 WITH made AS (
     SELECT seq AS event, * EXCLUDE (seq) FROM (
         SELECT unnest(from_json($made, '[{"seq": "BIGINT", "payload": {"action": "VARCHAR",
@@ -52,8 +51,7 @@ SELECT *,
 FROM made LEFT JOIN undone USING (event)
 """
 
-_DECISIONS = """
-CREATE TABLE decisions AS
+DECISIONS = """
 SELECT * EXCLUDE (undone_by) FROM decision_history
 WHERE event IN (
     SELECT max(event) FROM decision_history WHERE undone_by IS NULL
@@ -61,26 +59,29 @@ WHERE event IN (
 )
 """
 
-_SPELLINGS = r"""
+_RECORDED_SPELLINGS = """
+SELECT category AS spelling, if(standing = 'current', (1, min(row_id)), (5, 0)) AS rank
+FROM recorded_rows GROUP BY category, standing
+UNION ALL SELECT DISTINCT category, (2, 0) FROM recorded_verdicts
+UNION ALL SELECT DISTINCT category, (4, 0) FROM recorded_predictions
+"""
+
+SPELLINGS = r"""
 -- Names that differ only in case or spacing are one category, spelt as a file first had it.
 SELECT spelling, arg_min(regexp_replace(trim(spelling), '[\s\pZ]+', ' ', 'g'), (rank, spelling))
     OVER (PARTITION BY lower(regexp_replace(spelling, '[\s\pZ]+', '', 'g'))) AS category
 FROM (
     SELECT spelling, min(rank) AS rank
     FROM (
-        SELECT category, (1, min(row_id)) FROM recorded_rows
-        WHERE standing = 'current' GROUP BY ALL
-        UNION ALL SELECT DISTINCT category, (2, 0) FROM recorded_verdicts
+        FROM recorded_spellings
         UNION ALL SELECT value, (3, min(event)) FROM decisions WHERE topic = 'category' GROUP BY ALL
-        UNION ALL SELECT DISTINCT category, (4, 0) FROM recorded_predictions
-        UNION ALL SELECT DISTINCT category, (5, 0) FROM recorded_rows
-    ) AS used (spelling, rank)
+    )
     WHERE spelling IS NOT NULL
     GROUP BY spelling
 )
 """
 
-_PAYMENTS = f"""
+PAYMENTS = f"""
 WITH overlaid AS (
     SELECT
         r.*,
@@ -122,6 +123,7 @@ WITH overlaid AS (
 )
 SELECT
     overlaid.* EXCLUDE (category, spelling, model_confidence, model_in_doubt),
+    overlaid.category AS file_category,
     coalesce(spellings.category, '{UNCATEGORISED}') AS category,
     if(category_by = 'model', model_confidence, NULL) AS confidence,
     CASE
@@ -131,8 +133,7 @@ SELECT
 FROM overlaid LEFT JOIN spellings USING (spelling)
 """
 
-_LINKS = """
-CREATE VIEW links AS
+LINKS = """
 WITH said AS (
     SELECT payment AS "order", value AS payout, action, reason, event
     FROM decisions WHERE topic = 'link'
@@ -159,7 +160,15 @@ JOIN recorded_rows AS p ON p.payment = pairs.payout AND p.standing IN ('current'
 """
 
 # The report counts orders. Payouts settle them, and are never added to them.
-_SPENDING = "CREATE VIEW spending AS FROM payments WHERE role = 'orders' AND status = 'included'"
+SPENDING = "FROM payments WHERE role = 'orders' AND status = 'included'"
+
+_OVERLAY = {
+    "recorded_spellings": _RECORDED_SPELLINGS,
+    "spellings": SPELLINGS,
+    "payments": PAYMENTS,
+    "links": LINKS,
+    "spending": SPENDING,
+}
 
 
 @dataclass(frozen=True)
@@ -201,10 +210,11 @@ def define_view(
         connection.execute(f"CREATE VIEW {table.name} AS FROM {query}")
     made = replay_json(project, PaymentDecided, seq, containing=about)
     undone = replay_json(project, DecisionUndone, seq)
-    connection.execute(_DECISION_HISTORY, {"made": made, "undone": undone})
-    overlay = (f"CREATE VIEW spellings AS {_SPELLINGS}", f"CREATE VIEW payments AS {_PAYMENTS}")
-    for statement in (_DECISIONS, *overlay, _LINKS, _SPENDING):
-        connection.execute(statement)
+    history = f"CREATE TABLE decision_history AS {DECISION_HISTORY}"
+    connection.execute(history, {"made": made, "undone": undone})
+    connection.execute(f"CREATE TABLE decisions AS {DECISIONS}")
+    for name, query in _OVERLAY.items():
+        connection.execute(f"CREATE VIEW {name} AS {query}")
     return View(project, connection, seq, published)
 
 
@@ -212,8 +222,9 @@ def payments_supposing(verdicts: str, rows: str, *, decided: bool = True) -> str
     """A subquery for some rows of `payments`, under other verdicts or with nobody's decisions."""
     return f"""(
         WITH recorded_verdicts AS NOT MATERIALIZED (FROM {verdicts}),
-            spellings AS ({_SPELLINGS}),
+            recorded_spellings AS ({_RECORDED_SPELLINGS}),
+            spellings AS ({SPELLINGS}),
             recorded_rows AS NOT MATERIALIZED (FROM {rows}),
             decisions AS NOT MATERIALIZED (FROM decisions WHERE {decided})
-        FROM ({_PAYMENTS})
+        FROM ({PAYMENTS})
     )"""

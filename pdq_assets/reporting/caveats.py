@@ -7,8 +7,9 @@ from pdq_assets.history.journal import happened
 from pdq_assets.history.view import STRANDED_DECISIONS, View
 from pdq_assets.landing.intake import standing_faults
 from pdq_assets.project.money import by_currency, grouped
+from pdq_assets.project.wording import counted
 from pdq_assets.reporting.closing import restatements
-from pdq_assets.reporting.totals import counted, signed
+from pdq_assets.reporting.totals import signed
 from resources.sql import count
 
 FILES_NAMED = 10

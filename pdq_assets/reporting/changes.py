@@ -66,25 +66,38 @@ class Changes:
         """)
         return {(currency, cause): number for currency, cause, number in rows.fetchall()}
 
-    def payments_sql(self, selection: Selection = EVERYTHING) -> str:
-        """Each line's payments, the most money first. They add up to their line."""
-        latest = ", ".join(
-            f"if(now.payment IS NULL, was.{name}, now.{name}) AS {name}"
-            for name in ("source", "id", "paid_on", "payee", "description")
-        )
+    def payments_sql(self, selection: Selection = EVERYTHING, page: str = "") -> str:
+        """Each line's payments, the most money first. They add up to their line.
+
+        `page` is a LIMIT clause.
+        """
+        facts = ("source", "id", "paid_on", "payee", "description")
+        latest = (f"if(now.payment IS NULL, gone.{name}, now.{name}) AS {name}" for name in facts)
         states = ", ".join(
-            f"{side}.{column} AS {name}_{moment}"
-            for name, column in {"status": "status", "category": "category"}.items()
+            f"{side}.{name} AS {name}_{moment}"
+            for name in ("status", "category", "amount")
             for side, moment in {"was": "before", "now": "after"}.items()
         )
+        order = f"""moved.currency, abs(moved.amount) DESC, moved.payment, moved.amount,
+            moved.category, {_BY_CAUSE}"""
         return f"""
+            WITH moved AS MATERIALIZED (FROM {_netted(selection)} AS moved ORDER BY {order} {page}),
+            now AS MATERIALIZED (
+                SELECT payment, status, category, amount, {", ".join(facts)}
+                FROM main.payments SEMI JOIN moved USING (payment)
+            ),
+            was AS MATERIALIZED (FROM earlier.states SEMI JOIN moved USING (payment)),
+            gone AS (
+                FROM earlier.recorded_rows
+                SEMI JOIN (FROM was ANTI JOIN now USING (payment)) USING (row_id)
+            )
             SELECT moved.payment, moved.category, moved.currency, cause, payments, moved.amount,
-                {latest}, {states}, was.amount AS amount_before, now.amount AS amount_after
-            FROM {_netted(selection)} AS moved
-            LEFT JOIN earlier.payments AS was ON was.payment = moved.payment
-            LEFT JOIN main.payments AS now ON now.payment = moved.payment
-            ORDER BY moved.currency, abs(moved.amount) DESC, moved.payment, moved.amount,
-                moved.category, {_BY_CAUSE}
+                {", ".join(latest)}, {states}
+            FROM moved
+            LEFT JOIN was ON was.payment = moved.payment
+            LEFT JOIN now ON now.payment = moved.payment
+            LEFT JOIN gone ON gone.payment = moved.payment
+            ORDER BY {order}
         """
 
 

@@ -9,12 +9,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pdq_assets.project.money import grouped
 from pdq_assets.project.settings import UNKNOWN_CURRENCY
+from pdq_assets.project.wording import counted
 from pdq_assets.reporting.changes import Change
 from pdq_assets.reporting.charts.columns import column_chart
 from pdq_assets.reporting.charts.waterfall import waterfall
 from pdq_assets.reporting.management import Report
 from pdq_assets.reporting.months import month_name
-from pdq_assets.reporting.totals import counted, signed, total
+from pdq_assets.reporting.totals import signed, total
 
 NAME_CHARACTERS = 120
 

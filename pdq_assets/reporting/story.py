@@ -18,6 +18,7 @@ from pdq_assets.history.journal import latest, replay
 from pdq_assets.history.view import LISTED_COLUMNS, View
 from pdq_assets.project.headers import header_key
 from pdq_assets.project.money import grouped
+from pdq_assets.reporting.masking import MASK, NO_MASKS, Masks
 from pdq_assets.reporting.wording import describe
 from resources.sql import literal, records
 
@@ -38,32 +39,34 @@ _STANDINGS = {
 @dataclass(frozen=True)
 class Story:
     facts: Row
+    others: Row  # the file's other columns, under their headers as it spelt them
     happenings: list[tuple[int, datetime, str, str]]  # event, time, actor, what
 
 
-def tell(view: View, key: str) -> Story:
+def tell(view: View, key: str, masks: Masks = NO_MASKS) -> Story:
     [facts] = records(view.connection, f"FROM payments WHERE payment = {literal(key)}")
     rows = _versions(view, ROWS, f"identity = {literal(facts['identity'])}")
     told = [
-        *_rows(view, rows),
-        *_verdicts(view, facts["row_id"]),
-        *_links(view, key),
-        *_predictions(view, key),
-        *_decisions(view, key),
+        *_rows(view, rows, masks),
+        *_verdicts(view, facts["row_id"], masks),
+        *_links(view, key, masks),
+        *_predictions(view, key, masks),
+        *_decisions(view, key, masks),
     ]
     happenings = []
     for seq, what in sorted(dict.fromkeys(told), key=lambda happening: happening[0]):
         [entry] = replay(view.project, Event, after=seq - 1, until=seq)
         at = entry.at.astimezone(view.project.settings.zone)
         happenings.append((seq, at, entry.actor, what))
-    return Story({name: facts[name] for name in LISTED_COLUMNS} | _others(view, facts), happenings)
+    listed = masks.row({name: facts[name] for name in LISTED_COLUMNS})
+    return Story(listed, _others(view, facts, masks), happenings)
 
 
-def _others(view: View, facts: Row) -> Row:
-    """The file's other columns, under their headers as it spelt them."""
+def _others(view: View, facts: Row, masks: Masks) -> Row:
     staged = latest(view.project, FileStaged, subject=str(facts["delivery"]), until=view.seq)
     headers = {header_key(name): name for name in staged.event.other_headers} if staged else {}
-    return {f'"{headers.get(key, key)}"': value for key, value in facts["other"].items()}
+    others = {headers.get(key, key): value for key, value in facts["other"].items()}
+    return masks.row(others, facts["source"])
 
 
 def _versions(view: View, table: Table, condition: str) -> list[Row]:
@@ -71,17 +74,19 @@ def _versions(view: View, table: Table, condition: str) -> list[Row]:
     return records(view.connection, f"FROM {versions} WHERE {condition} ORDER BY event")
 
 
-def _rows(view: View, rows: list[Row]) -> Iterator[Told]:
+def _rows(view: View, rows: list[Row], masks: Masks) -> Iterator[Told]:
     for number in {row["delivery"] for row in rows}:
         for entry in replay(
             view.project, FileLanded, FileWithdrawn, subject=str(number), until=view.seq
         ):
-            landed = isinstance(entry.event, FileLanded)
-            yield entry.seq, ("Landed " if landed else "Decided: ") + describe(entry.event)
+            if isinstance(entry.event, FileLanded):
+                yield entry.seq, f"Landed {describe(entry.event)}"
+            else:
+                yield entry.seq, _decided(entry.event, masks)
             for undone in replay(
                 view.project, DecisionUndone, subject=str(entry.seq), until=view.seq
             ):
-                yield undone.seq, f"Decided: {describe(undone.event)}"
+                yield undone.seq, _decided(undone.event, masks)
     last_said: dict[int, str] = {}
     for row in sorted(rows, key=lambda row: (row["event"], row["row_id"])):
         place = ", ".join(filter(None, (row["file"], row["part"], f"row {row['row']}")))
@@ -89,13 +94,14 @@ def _rows(view: View, rows: list[Row]) -> Iterator[Told]:
         category = row["own_category"] and f"category {row['own_category']}"
         says = ", ".join(str(fact) for fact in (row["paid_on"], money, category) if fact)
         standing = "is no longer read" if row["removed"] else _STANDINGS[row["standing"]]
-        said = f"{place} ({says}) {standing.format(**row)}."
+        standing = standing.format(ended_by=row["ended_by"], problem=masks.text(row["problem"]))
+        said = f"{place} ({masks.text(says)}) {standing}."
         if last_said.get(row["row_id"]) != said:
             last_said[row["row_id"]] = said
             yield row["event"], said
 
 
-def _verdicts(view: View, row_id: int) -> Iterator[Told]:
+def _verdicts(view: View, row_id: int, masks: Masks) -> Iterator[Told]:
     for verdict in _versions(view, VERDICTS, f"row_id = {row_id} AND NOT removed"):
         adopted = latest(view.project, RulesAdopted, until=verdict["event"])
         outcome = "include" if verdict["included"] else "exclude"
@@ -103,12 +109,13 @@ def _verdicts(view: View, row_id: int) -> Iterator[Told]:
             yield verdict["event"], f"No rule matched, and the default is to {outcome}."
             continue
         when = next(r.when for r in adopted.event.rules.rules if r.name == verdict["rule"])
-        category = f", as {verdict['category']}" if verdict["category"] else ""
+        if verdict["category"]:
+            outcome += f", as {masks.field('category', verdict['category'])}"
         yield adopted.seq, "Adopted the rules."
-        yield verdict["event"], f"Rule {verdict['rule']} ({when}) says {outcome}{category}."
+        yield verdict["event"], f"Rule {verdict['rule']} ({masks.text(when)}) says {outcome}."
 
 
-def _links(view: View, key: str) -> Iterator[Told]:
+def _links(view: View, key: str, masks: Masks) -> Iterator[Told]:
     for link in _versions(view, LINKS, f'{literal(key)} IN ("order", payout)'):
         other = f"payout {link['payout']}" if link["order"] == key else f"order {link['order']}"
         if link["removed"]:
@@ -116,24 +123,22 @@ def _links(view: View, key: str) -> Iterator[Told]:
             continue
         how = "Linked to" if link["accepted"] else "Suggested for review: a link to"
         grounds = f"by {link['linked_by']}, confidence {link['confidence']}"
-        yield (
-            link["event"],
-            f"{how} {other} for {grouped(link['amount'])} ({grounds}): {link['reason']}",
-        )
+        amount, reason = masks.field("amount", grouped(link["amount"])), masks.text(link["reason"])
+        yield link["event"], f"{how} {other} for {amount} ({grounds}): {reason}"
 
 
-def _predictions(view: View, key: str) -> Iterator[Told]:
+def _predictions(view: View, key: str, masks: Masks) -> Iterator[Told]:
     for guess in _versions(view, PREDICTIONS, f"payment = {literal(key)} AND NOT removed"):
         doubt = ", needs review" * guess["needs_review"]
         yield guess["model"], f"Trained model {guess['model']}."
         yield (
             guess["event"],
-            f"Model {guess['model']} predicts {guess['category']}"
-            f" (confidence {guess['confidence']}{doubt}): {guess['because']}",
+            f"Model {guess['model']} predicts {masks.field('category', guess['category'])}"
+            f" (confidence {guess['confidence']}{doubt}): {masks.text(guess['because'])}",
         )
 
 
-def _decisions(view: View, key: str) -> Iterator[Told]:
+def _decisions(view: View, key: str, masks: Masks) -> Iterator[Told]:
     made = view.connection.execute(
         "SELECT unnest([event, undone_by]) FROM decision_history"
         " WHERE payment = $key OR (topic = 'link' AND value = $key)",
@@ -141,4 +146,10 @@ def _decisions(view: View, key: str) -> Iterator[Told]:
     )
     for (seq,) in made.fetchall():
         for entry in replay(view.project, Event, after=seq - 1, until=seq) if seq else ():
-            yield seq, f"Decided: {describe(entry.event)}"
+            yield seq, _decided(entry.event, masks)
+
+
+def _decided(event: Event, masks: Masks) -> str:
+    """A reason, or a category, can repeat what is masked."""
+    hidden = {name: MASK for name in ("reason", "value") if masks and getattr(event, name, None)}
+    return f"Decided: {describe(event.model_copy(update=hidden))}"

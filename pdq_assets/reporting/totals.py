@@ -66,9 +66,5 @@ def total(figures: Iterable[Figure]) -> Figure:
     return sum(figures, Figure())
 
 
-def counted(number: int, noun: str = "payment") -> str:
-    return f"{number:,} {noun}{'s' * (abs(number) != 1)}"
-
-
 def signed(amount: Decimal) -> str:
     return "+" * (amount > 0) + grouped(amount)

@@ -9,10 +9,11 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from pdq_assets.history.view import View
+from pdq_assets.project.wording import counted
 from pdq_assets.reporting.gaps import Gaps
 from pdq_assets.reporting.management import Report
 from pdq_assets.reporting.sheets import MAX_COLUMNS, Column, Sheets
-from pdq_assets.reporting.totals import counted, spending_by
+from pdq_assets.reporting.totals import spending_by
 from resources.errors import PdqError
 from resources.sql import stream
 

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, fields
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
 from pdq_assets.history.view import View
 from resources.errors import PdqError
-from resources.sql import MONEY, records
+from resources.sql import MONEY, count, identifier, records
 
-KINDS = ("category", "link", "status")
+KINDS = ("category", "link", "status", "twin")
 WITH_FEE = 1.05  # how much of a payout its orders may come to
 
 
@@ -31,7 +31,7 @@ COLUMNS = tuple(field.name for field in fields(Group))
 
 _FACTS = "payment, id, paid_on, currency, payee, description"
 
-_MEMBERS = rf"""
+DOUBTS = rf"""
 WITH claimed AS (
     SELECT payout,
         abs(sum(links.amount)) <= abs(paid.amount) * {WITH_FEE}
@@ -54,6 +54,12 @@ doubtful AS (
     FROM recorded_suggestions AS found JOIN payments USING (payment)
     WHERE status_by <> 'person' AND status = if(action = 'include', 'excluded', 'included')
     UNION ALL
+    SELECT 'twin', if(status = 'twin', 'exclude', 'include'), {_FACTS}, amount, NULL, NULL, 0.5,
+        'row ' || row || ' of ' || file || ' is the same as an earlier row, in every column'
+    FROM payments
+    WHERE copy > 1 AND role = 'orders' AND status_by <> 'person'
+        AND (standing = 'twin' OR status = 'included')
+    UNION ALL
     SELECT 'link', 'link', payment, id, paid_on, links.currency, payee, description,
         links.amount, payout, confidence, confidence,
         'payout ' || coalesce(payout_id, payout) || ': ' || reason
@@ -66,6 +72,7 @@ keyed AS (
         -- Orders that fit in a payout together stand or fall together. Rivals are asked apart.
         WHEN payout IN (SELECT payout FROM claimed WHERE has_room) THEN payout
         WHEN kind = 'link' THEN payout || payment
+        WHEN kind = 'twin' THEN md5((id, paid_on, amount, payee, description)::VARCHAR)
         WHEN concat(payee, description) = '' THEN payment
         ELSE concat(
             regexp_replace(lower(payee), '[^\pL\pM\pN]+', '', 'g'), ' ',
@@ -74,26 +81,18 @@ keyed AS (
     END) AS likeness
     FROM doubtful
 )
-SELECT * EXCLUDE (likeness),
-    left(md5(concat(
-        bit_xor(md5_number(concat(payment, ' ', payout))) OVER (PARTITION BY likeness),
-        kind, suggestion
-    )), 10) AS "group"
-FROM keyed
+SELECT * REPLACE (md5_number(likeness::VARCHAR) AS likeness) FROM keyed
 """
 
-# Currencies cannot be compared, so each one's groups are ranked apart, and they take turns.
-_GROUPS = f"""
-WITH groups AS (
-    SELECT "group", kind, suggestion, currency, count(*) AS payments, sum(amount) AS amount,
-        round(sum(abs(amount) * doubt::DECIMAL(4, 3)), 2)::{MONEY} AS in_doubt,
-        min(confidence) AS confidence,
-        unnest(arg_max(struct_pack(payee, description, reason), (abs(amount), payment)))
-    FROM ({_MEMBERS}) WHERE kind = coalesce(?, kind) GROUP BY "group", kind, suggestion, currency
-)
-FROM groups
-ORDER BY row_number() OVER (PARTITION BY currency ORDER BY in_doubt DESC, "group"), currency
-LIMIT ?
+GROUPS = f"""
+SELECT likeness, kind, suggestion, currency, count(*) AS payments, sum(amount) AS amount,
+    left(md5(concat(bit_xor(md5_number(concat(payment, ' ', payout))), kind, suggestion)), 10)
+        AS "group",
+    sum(abs(amount)) AS money,
+    round(sum(abs(amount) * doubt::DECIMAL(4, 3)), 2)::{MONEY} AS in_doubt,
+    min(confidence) AS confidence,
+    unnest(arg_max(struct_pack(payee, description, reason), (abs(amount), payment)))
+FROM doubts GROUP BY likeness, kind, suggestion, currency
 """
 
 MEMBER_COLUMNS = (
@@ -102,18 +101,57 @@ MEMBER_COLUMNS = (
 )
 
 
-def review_queue(view: View, *, kind: str | None = None, limit: int | None = None) -> list[Group]:
-    return [Group(**row) for row in records(view.connection, _GROUPS, kind, limit)]
+class GroupGone(PdqError):
+    def __init__(self, group: str) -> None:
+        super().__init__(
+            f"No group {group} waits for review; it may have been settled or have changed",
+            remedy="`pdq review` lists the groups as they are now.",
+        )
+
+
+def define_queue(view: View) -> None:
+    """Makes the tables `doubts` and `doubt_groups`, unless the view has them."""
+    if not count(view.connection, "duckdb_tables() WHERE table_name = 'doubt_groups'"):
+        view.connection.execute(f"CREATE TABLE doubts AS {DOUBTS}")
+        view.connection.execute(f"CREATE TABLE doubt_groups AS {GROUPS}")
+
+
+def review_queue(
+    view: View,
+    *,
+    kind: str | None = None,
+    limit: int | None = None,
+    skip: int = 0,
+    most: Literal["in_doubt", "money"] = "in_doubt",
+) -> list[Group]:
+    """Currencies cannot be compared, so each one's groups are ranked apart, and they take turns."""
+    define_queue(view)
+    query = f"""
+        WITH ranked AS (
+            SELECT "group", row_number() OVER (PARTITION BY currency ORDER BY {most} DESC, "group")
+                AS place
+            FROM doubt_groups WHERE kind = coalesce($1, kind)
+            {"" if limit is None else f"QUALIFY place <= {skip + limit}"}
+        )
+        SELECT {", ".join(map(identifier, COLUMNS))} FROM doubt_groups JOIN ranked USING ("group")
+        ORDER BY place, currency LIMIT $2 OFFSET $3
+    """
+    return [Group(**row) for row in records(view.connection, query, kind, limit, skip)]
+
+
+def groups_by_kind(view: View) -> dict[str, int]:
+    define_queue(view)
+    found = view.connection.execute("SELECT kind, count(*) FROM doubt_groups GROUP BY kind")
+    return dict.fromkeys(KINDS, 0) | dict(found.fetchall())
 
 
 def group_members(view: View, group: str) -> list[dict[str, Any]]:
+    define_queue(view)
     query = f"""
-        SELECT {", ".join(MEMBER_COLUMNS)} FROM ({_MEMBERS}) WHERE "group" = ?
+        SELECT {", ".join(MEMBER_COLUMNS)} FROM doubts
+        WHERE likeness IN (SELECT likeness FROM doubt_groups WHERE "group" = ?)
         ORDER BY paid_on, payment
     """
     if members := records(view.connection, query, group):
         return members
-    raise PdqError(
-        f"No group {group} waits for review; it may have been settled or have changed",
-        remedy="`pdq review` lists the groups as they are now.",
-    )
+    raise GroupGone(group)
