@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import io
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -32,6 +33,11 @@ class Desk:
         create_project(folder / "project")
         (folder / "outside").mkdir()
         return cls(folder / "project", folder / "outside")
+
+    def copy(self, folder):
+        shutil.copytree(self.root, folder / "project")
+        (folder / "outside").mkdir()
+        return Desk(folder / "project", folder / "outside")
 
     @property
     def project(self):

@@ -8,6 +8,7 @@ from fastapi import Depends, HTTPException
 from pdq_assets.catalogue.records import Unknown
 from pdq_assets.catalogue.veil import Veil
 from pdq_assets.console.context import CurrentProject, Viewer
+from pdq_assets.deciding.conflicts import AlreadyDecided
 from resources.errors import PdqError
 
 
@@ -22,7 +23,7 @@ def _refusals(veil: CurrentVeil) -> Iterator[None]:
     try:
         yield
     except PdqError as error:
-        status = 404 if isinstance(error, Unknown) else 422
+        status = {Unknown: 404, AlreadyDecided: 409}.get(type(error), 422)
         raise HTTPException(status, veil.plain(str(error))) from None
 
 

@@ -1,0 +1,1 @@
+"""The web console and the API: a front door, with no logic of its own."""

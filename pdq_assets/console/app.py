@@ -1,0 +1,58 @@
+"""Puts the console together."""
+
+import importlib
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+from starlette.middleware.sessions import SessionMiddleware
+
+from pdq_assets.console.access import Access
+from pdq_assets.console.context import Site
+from pdq_assets.console.errors import explain_errors
+from pdq_assets.console.guard import Guard
+from pdq_assets.console.sign_in import SESSION_SECONDS, Provider
+
+_STATIC = [("pdq_assets.console", "static"), ("pdq_assets.reporting", "templates/styles")]
+_PAGES = (
+    "report",
+    "review",
+    "payments",
+    "rules",
+    "deliveries",
+    "checks",
+    "mapping",
+    "lineage",
+    "settings",
+)
+
+
+def create_app(root: Path, dagster_url: str | None = None) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    site = app.state.site = Site(root, dagster_url)
+    for name in _PAGES:
+        with suppress(ModuleNotFoundError):
+            page = importlib.import_module(f"pdq_assets.console.pages.{name}")
+            app.include_router(page.router, include_in_schema=False)
+    with suppress(ModuleNotFoundError):
+        app.include_router(importlib.import_module("pdq_assets.console.api.routes").router)
+    app.mount("/static", StaticFiles(packages=[*_STATIC]))
+    explain_errors(app)
+
+    sign_in = site.project.settings.sign_in
+    provider = Provider(sign_in) if sign_in else None
+    # A request meets these last first.
+    app.add_middleware(Access, provider=provider)
+    if provider:
+        app.include_router(provider.routes())
+        app.add_middleware(
+            SessionMiddleware,
+            secret_key=secrets.token_urlsafe(32),  # never stored, so a restart signs everyone out
+            session_cookie="pdq",
+            max_age=SESSION_SECONDS,
+            https_only=provider.settings.url.startswith("https:"),
+        )
+    app.add_middleware(Guard, public_url=sign_in.url if sign_in else None)
+    return app

@@ -1,0 +1,85 @@
+"""What a page or an API route is handed: the project, the visitor and the templates."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.responses import HTMLResponse
+from jinja2 import ChoiceLoader, Environment, PackageLoader
+
+from pdq_assets.console.visitor import Visitor
+from pdq_assets.project.folder import SETTINGS_FILE, Project
+from pdq_assets.project.sign_in import ConsoleRole
+from pdq_assets.reporting.page import templates as report_templates
+
+API_PREFIX = "/api/"
+UPLOAD_PREFIX = "/deliveries/upload"
+MAX_BODY_BYTES = 4_000_000
+MAX_UPLOAD_BYTES = 500_000_000
+
+
+class Site:
+    """One running console."""
+
+    def __init__(self, root: Path, dagster_url: str | None) -> None:
+        self.root = root
+        self.dagster_url = dagster_url
+        self._read = self._settings_text(), Project(root)
+
+    @property
+    def project(self) -> Project:
+        """Read again when pdq.yaml changes."""
+        if (text := self._settings_text()) != self._read[0]:
+            self._read = text, Project(self.root)
+        return self._read[1]
+
+    def _settings_text(self) -> bytes:
+        return (self.root / SETTINGS_FILE).read_bytes()
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def _project(request: Request) -> Project:
+    return site_of(request).project
+
+
+def _at_least(role: ConsoleRole) -> Callable[[Request], Visitor]:
+    def visitor(request: Request) -> Visitor:
+        found: Visitor = request.state.visitor
+        if not found.may(role):
+            raise HTTPException(403, f"This needs the role {role}, and yours is {found.role}.")
+        return found
+
+    return visitor
+
+
+CurrentProject = Annotated[Project, Depends(_project)]
+Viewer = Annotated[Visitor, Depends(_at_least("viewer"))]
+Reviewer = Annotated[Visitor, Depends(_at_least("reviewer"))]
+Admin = Annotated[Visitor, Depends(_at_least("admin"))]
+
+
+def render(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    site = site_of(request)
+    visitor = getattr(request.state, "visitor", None)
+    page = _templates().get_template(template)
+    text = page.render(
+        request=request,
+        visitor=visitor,
+        project_name=site.root.name,
+        dagster_url=site.dagster_url,
+        **values,
+    )
+    return HTMLResponse(text, status)
+
+
+@cache
+def _templates() -> Environment:
+    """The console's own, and the report's macros and filters."""
+    loaders = [PackageLoader("pdq_assets.console"), PackageLoader("pdq_assets.reporting")]
+    return report_templates().overlay(loader=ChoiceLoader(loaders))

@@ -1,0 +1,76 @@
+// What every page shares: requests, messages, and buttons that post.
+
+/** The reply as JSON or text. A refusal is thrown as an Error with the server's message. */
+export async function send(url, body, method = body === undefined ? "GET" : "POST") {
+  const raw = body === undefined || body instanceof FormData || body instanceof Blob;
+  const response = await fetch(url, {
+    method,
+    headers: raw ? {} : { "Content-Type": "application/json" },
+    body: raw ? body : JSON.stringify(body),
+  }).catch(() => {
+    throw new Error("The console does not answer. Is `pdq up` still running?");
+  });
+  const isJson = response.headers.get("Content-Type")?.includes("json");
+  const reply = await (isJson ? response.json() : response.text());
+  if (response.ok) return reply;
+  const message = response.status === 401 ? "You are signed out. Reload the page." : reply.detail;
+  throw Object.assign(new Error(message ?? reply), { status: response.status, reply });
+}
+
+/** Children that are strings become text, never markup. */
+export function element(tag, properties = {}, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** A message in the corner, with at most one action. Errors stay until they are closed. */
+export function toast(message, { error = false, action = "", onAction = null } = {}) {
+  const shown = element("div", { className: error ? "toast bad" : "toast" }, element("span", {}, message));
+  const button = (label, then) =>
+    element("button", { className: "link", onclick: () => (shown.remove(), then?.()) }, label);
+  if (action) shown.append(button(action, onAction));
+  shown.append(button("Close"));
+  document.getElementById("toasts").replaceChildren(shown);
+  if (!error) setTimeout(() => shown.remove(), action ? 20000 : 6000);
+}
+
+export function showError(error) {
+  toast(error.message, { error: true });
+}
+
+/** Loads a page, this one by default, and shows the message there. */
+export function reloadWith(message, url) {
+  if (message) sessionStorage.setItem("message", message);
+  if (url) location.assign(url);
+  else location.reload();
+}
+
+if (sessionStorage.getItem("message")) toast(sessionStorage.getItem("message"));
+sessionStorage.removeItem("message");
+
+// <form data-post="URL"> sends its fields as JSON; the reply's `message` shows after a reload.
+document.addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.dataset.post) return;
+  event.preventDefault();
+  if (form.ariaBusy) return;
+  const fields = Object.fromEntries(new FormData(form, event.submitter));
+  form.ariaBusy = "true";
+  try {
+    const reply = await send(form.dataset.post, fields);
+    reloadWith(reply.message, reply.url);
+  } catch (error) {
+    form.ariaBusy = null;
+    showError(error);
+  }
+});
+
+// <form data-filter> applies a choice as soon as it is made, and keeps its address short.
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("form[data-filter] :is(select, [type=checkbox])")) target.form.requestSubmit();
+});
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (!target.matches("[data-filter]")) return;
+  for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
+});
