@@ -4,7 +4,6 @@ import numpy as np
 
 from pdq_assets.linking.arrays import Flags, Floats, Ints, look_up, mix, numbered, occurrences
 from pdq_assets.linking.ledger import Ledger
-from pdq_assets.linking.nearby import count_within
 
 BUSY_DAYS = 15
 PLACES = 20
@@ -13,14 +12,15 @@ FORMS = PLACES * PLACES
 
 class Background:
     def __init__(self, ledger: Ledger) -> None:
-        days = ledger.census.payout_days
-        around = count_within(days, ledger.day, BUSY_DAYS).clip(1) / (2 * BUSY_DAYS + 1)
+        census = self.census = ledger.census
+        around = census.payouts_within(ledger.day, BUSY_DAYS).clip(1) / (2 * BUSY_DAYS + 1)
         self.payouts_per_day = around.astype(np.float32)
-        self.payouts_that_day = (count_within(days, ledger.day, 0) - 1).clip(0).astype(np.float32)
+        self.payouts_that_day = (
+            (census.payouts_within(ledger.day, 0) - 1).clip(0).astype(np.float32)
+        )
         self.rows = len(ledger)
         self._forms = np.bincount(_form(ledger.amount), minlength=FORMS)
         self._amounts, self._counts = np.unique(np.abs(ledger.amount), return_counts=True)
-        census = self.census = ledger.census
         # By row: the chance that an unrelated payout has just its amount.
         seen = census.same_amount / (census.rows + 20)
         self.amount_chance = (seen + self._unseen(ledger.amount)).astype(np.float32)

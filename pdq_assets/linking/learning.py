@@ -4,23 +4,25 @@ The ledger is linked, the habits are counted from the links by how sure each is,
 linked again. People's links count as certain, so they teach without being required.
 """
 
-from pdq_assets.linking.arrays import (
-    distinct,
-)
+import numpy as np
+
+from pdq_assets.linking.arrays import Floats, distinct, look_up, pack, total
 from pdq_assets.linking.background import Background
 from pdq_assets.linking.evidence import Evidence
 from pdq_assets.linking.ledger import Ledger
 from pdq_assets.linking.matching import Matching, match, study
-from pdq_assets.linking.model import Model
+from pdq_assets.linking.model import Ground, Model
 from pdq_assets.linking.parties import count_parties
 from pdq_assets.linking.paying_habits import count_batches, count_fates, count_leanings, count_parts
 from pdq_assets.linking.writing_habits import count_numbers, count_words
+from resources.sql import Connection
 
 PASSES = 6
 MOST_SETTLED = 0.35
 
 
-def learn(ledger: Ledger) -> Model:
+def learn(ledger: Ledger) -> tuple[Model, Matching]:
+    """The model, and the links that it was last counted from."""
     background = Background(ledger)
     open_orders = _has_open_orders(ledger, match(Evidence(ledger, background, Model())))
     defaults = Model.for_open_orders if open_orders else Model
@@ -39,7 +41,21 @@ def learn(ledger: Ledger) -> Model:
         if likely.any():
             pairs = matching.pairs[likely]
             count_parties(model, ledger, pairs.order, pairs.payout, matching.beliefs.link[likely])
-    return model
+    return model, matching
+
+
+def try_plain(connection: Connection, matching: Matching) -> Floats:
+    """By ground, the mean belief in the `plain` links among the rows that were matched."""
+    plain = connection.execute("""
+        SELECT p.row AS payout, o.row AS "order", ground FROM plain
+        JOIN link_rows o ON o.row_id = order_row JOIN link_rows p ON p.row_id = payout_row
+        ORDER BY ALL
+    """).fetchnumpy()
+    payout, order, ground = (np.asarray(column) for column in plain.values())
+    position, found = look_up(matching.pairs.key, pack(payout, order))
+    belief = np.append(matching.beliefs.link, 0)[position] * found
+    # Too few links to judge by fall short of being trusted.
+    return (total(ground, belief, len(Ground)) + 0.5) / (np.bincount(ground, None, len(Ground)) + 1)
 
 
 def _has_open_orders(ledger: Ledger, matching: Matching) -> bool:

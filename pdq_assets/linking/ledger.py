@@ -29,20 +29,12 @@ from pdq_assets.linking.mentions import (
 from pdq_assets.linking.references import References
 from pdq_assets.linking.tokens import tokenise
 from pdq_assets.linking.wording import Wording, Words, find_words
-from resources.sql import Connection, count
+from resources.sql import Connection
 
 T = TypeVar("T", bound=Columns)
 
 ROWS_PER_READ = 20_000
 MAX_TEXT_LENGTH = 20_000
-
-ALL_ROWS = """(
-    SELECT false AS is_payout, payment, id, paid_on, amount, currency, payee, description, account,
-        fresh FROM orders
-    UNION ALL
-    SELECT true, payment, id, paid_on, amount, currency, payee, description, account, fresh
-    FROM payouts
-)"""
 
 
 @dataclass
@@ -50,9 +42,15 @@ class Census:
     """Counts over the whole project, of which a ledger may hold only a part."""
 
     rows: int
-    payout_days: Ints  # sorted
+    payout_days: Ints  # sorted and distinct
+    payouts_before: Ints  # each of those days; and last, all of them
     same_amount: Ints  # by row: the other rows with its amount, less one on the other side
     same_payee: Ints  # by row: those of its side with its payee
+
+    def payouts_within(self, day: Ints, reach: int) -> Ints:
+        first = np.searchsorted(self.payout_days, day - reach)
+        end = np.searchsorted(self.payout_days, day + reach, "right")
+        return self.payouts_before[end] - self.payouts_before[first]
 
 
 @dataclass
@@ -88,18 +86,12 @@ class Ledger:
         return numbered(mix(self.amount, self.currency))
 
 
-def read_ledger(connection: Connection, rows: str = ALL_ROWS, world: str = ALL_ROWS) -> Ledger:
-    """Reads `rows`, which are some or all of `world`, and leaves them numbered in `link_rows`."""
-    [(currencies,)] = connection.execute(
-        f"SELECT count(DISTINCT currency) FROM {world} WHERE currency <> 'XXX'"
-    ).fetchall()
-    # An unknown currency is taken to be the project's, if it has only one.
-    currency = "currency" if currencies > 1 else "'XXX'"
+def read_ledger(connection: Connection, rows: str) -> Ledger:
+    """Reads `rows`, which come from `take_census`, and leaves them numbered in `link_rows`."""
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE link_rows AS
-        SELECT (row_number() OVER (ORDER BY is_payout, paid_on, payment) - 1)::INTEGER AS row,
-            * REPLACE ({currency} AS currency)
-        FROM {rows} ORDER BY row
+        SELECT (row_number() OVER () - 1)::INTEGER AS row, *
+        FROM (FROM {rows} ORDER BY is_payout, paid_on, payment)
     """)
     [(orders, largest)] = connection.execute(
         "SELECT count(*) FILTER (NOT is_payout), coalesce(max(abs(amount)), 0) FROM link_rows"
@@ -133,30 +125,26 @@ def read_ledger(connection: Connection, rows: str = ALL_ROWS, world: str = ALL_R
             _drain(texts.payees), _drain(texts.descriptions), len(day), orders, texts.words
         ),
         references=References(_drain(texts.mentions), _drain(texts.keys), day, texts.payee, orders),
-        census=_census(connection, world),
+        census=_census(connection),
         linked=_decided(connection, linked=True),
         unlinked=_decided(connection, linked=False),
     )
 
 
-def _census(connection: Connection, world: str) -> Census:
-    days = connection.execute(f"""
-        SELECT (paid_on - DATE '0001-01-01')::INTEGER AS day FROM {world} WHERE is_payout
+def _census(connection: Connection) -> Census:
+    days = connection.execute("""
+        SELECT (paid_on - DATE '0001-01-01')::INTEGER AS day, rows, payouts
+        FROM census_days ORDER BY day
     """).fetchnumpy()
-    counts = connection.execute(f"""
+    counts = connection.execute("""
         SELECT same_amount::INTEGER AS same_amount, coalesce(same_payee, 1)::INTEGER AS same_payee
-        FROM link_rows
-        JOIN (
-            SELECT amount, count(*) - (min(is_payout) <> max(is_payout))::INTEGER - 1 AS same_amount
-            FROM {world} SEMI JOIN link_rows USING (amount) GROUP BY ALL
-        ) USING (amount)
-        LEFT JOIN (SELECT is_payout, payee, count(*) AS same_payee FROM {world} GROUP BY ALL)
-            USING (is_payout, payee)
-        ORDER BY row
+        FROM link_rows ORDER BY row
     """).fetchnumpy()
+    day, rows, payouts = (np.asarray(column) for column in days.values())
     return Census(
-        count(connection, world),
-        np.sort(days["day"]),
+        int(rows.sum()),
+        day[payouts > 0],
+        np.append(0, np.cumsum(payouts[payouts > 0])),
         np.asarray(counts["same_amount"]),
         np.asarray(counts["same_payee"]),
     )

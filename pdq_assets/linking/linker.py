@@ -2,67 +2,65 @@
 
 The connection holds these tables or views:
 
-- `orders`, `payouts`: payment, id, paid_on, amount, currency, payee, description, account, and
-  `fresh`, which marks the rows that are new, changed, or named in a new decision;
-- `link_decisions`: "order", payout and `linked`, for people's links and unlinks;
-- `recorded_links`: the last `found_links`, less those of rows that no longer stand.
+- `legs`: row_id, is_payout, payment, id, paid_on, amount, currency, payee, description, account;
+- `link_decisions`: "order", payout and `linked`, for people's links and unlinks.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from resources.sql import Connection, count
+from pdq_assets.history.batches import LINKS
+from pdq_assets.linking.background import Background
+from pdq_assets.linking.census import count_sides, take_census
+from pdq_assets.linking.choice import choose
+from pdq_assets.linking.evidence import Evidence
+from pdq_assets.linking.learning import learn, try_plain
+from pdq_assets.linking.ledger import read_ledger
+from pdq_assets.linking.matching import match
+from pdq_assets.linking.model import Model
+from pdq_assets.linking.results import describe_links
+from pdq_assets.linking.survey import draw_sample
+from resources.sql import Connection
 
 FEWEST_ROWS_TO_LEARN = 30  # on each side
+ENOUGH_ROWS = 12_000
 
 
-def train_linker(connection: Connection) -> bytes | None:
-    """The project's habits as JSON, or None when there is too little to learn from."""
-    if min(count(connection, "orders"), count(connection, "payouts")) < FEWEST_ROWS_TO_LEARN:
+def train_linker(connection: Connection, *, surveyed: bool = False) -> bytes | None:
+    """The project's habits as JSON, or None when there is too little to learn from.
+
+    A project that has been `surveyed` is learned from a sample.
+    """
+    if min(count_sides(connection, "legs").values()) < FEWEST_ROWS_TO_LEARN:
         return None
-    from pdq_assets.linking.learning import learn
-    from pdq_assets.linking.ledger import read_ledger
-    from pdq_assets.linking.sample import rows_to_learn_from
-
-    rows = rows_to_learn_from(connection)
-    ledger = read_ledger(connection, rows, world=rows)
-    with _one_thread():
-        return learn(ledger).to_bytes() if ledger.orders and ledger.payouts else None
-
-
-def find_links(connection: Connection, model: bytes | None) -> None:
-    """Creates `found_links`: every accepted and every suggested link."""
-    one_sided = not (count(connection, "orders") and count(connection, "payouts"))
-    if one_sided or not count(connection, "(FROM orders UNION ALL FROM payouts) WHERE fresh"):
-        connection.execute("CREATE OR REPLACE TABLE found_links AS FROM recorded_links")
-        return
-    # A project without payouts never pays for these imports.
-    from pdq_assets.linking.results import describe_links
-    from pdq_assets.linking.scope import merge_links, rows_in_play
-
-    _choose(connection, rows_in_play(connection), model)
-    describe_links(connection)
-    merge_links(connection)
-    connection.execute("DROP TABLE link_rows")
+    rows = "legs"
+    if surveyed:
+        draw_sample(connection, ENOUGH_ROWS)
+        connection.execute("CREATE TEMP TABLE sample AS FROM legs SEMI JOIN drawn USING (row_id)")
+        rows = "sample"
+    ledger = read_ledger(connection, take_census(connection, rows, world=rows))
+    if not (ledger.orders and ledger.payouts):
+        return Model().to_bytes()
+    with one_thread():
+        model, matching = learn(ledger)
+    if surveyed:
+        model.plain = try_plain(connection, matching)
+    return model.to_bytes()
 
 
-def _choose(connection: Connection, rows: str, model: bytes | None) -> None:
-    from pdq_assets.linking.background import Background
-    from pdq_assets.linking.choice import choose
-    from pdq_assets.linking.evidence import Evidence
-    from pdq_assets.linking.ledger import read_ledger
-    from pdq_assets.linking.matching import match
-    from pdq_assets.linking.model import Model
-
+def find_links(connection: Connection, rows: str, model: Model, *, hurried: bool = False) -> None:
+    """Creates `new_links`, accepted and suggested, among `rows`, which come from `take_census`."""
     ledger = read_ledger(connection, rows)
-    with _one_thread():
-        evidence = Evidence(ledger, Background(ledger), Model.from_bytes(model))
-        matching = match(evidence)
-    choose(connection, evidence, matching)
+    if not (ledger.orders and ledger.payouts):
+        connection.execute(f"CREATE OR REPLACE TEMP TABLE new_links AS FROM {LINKS.no_rows()}")
+        return
+    evidence = Evidence(ledger, Background(ledger), model)
+    choose(connection, evidence, match(evidence, hurried=hurried))
+    describe_links(connection)
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """The matrix products are small: more threads would only spin, and round differently."""
     from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
 

@@ -1,6 +1,5 @@
 """Links a ledger in rounds: the obvious pairs first, then wider searches among what is left."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,7 +32,7 @@ CERTAIN = 0.9995
 NEGLIGIBLE = 1e-4
 HOPELESS = -6
 PAIRS_PER_STEP = 100_000
-PAIRS_PER_CONTEST = 1_000_000
+HURRIED_REACH = 4
 PAIRS_PER_BLOCK = 150_000  # about what one kind of search may propose
 
 
@@ -47,29 +46,27 @@ class Matching:
         return Hindsight(ledger, self.pairs, self.beliefs.link, self.lone)
 
 
-def match(evidence: Evidence, rounds: int = ROUNDS) -> Matching:
-    """In bounded memory: what is settled drops out, and the rest goes a stretch at a time."""
+def match(evidence: Evidence, *, hurried: bool = False) -> Matching:
+    """What is settled drops out of later rounds. A `hurried` search takes fewer neighbours."""
     ledger = evidence.ledger
     keys, slips, hindsight = _first_round(evidence)
     done: list[tuple[Pairs, Beliefs]] = []
-    for round_ in range(rounds):
-        found, lone = list(done), hindsight.lone.copy()
+    for round_ in range(ROUNDS):
+        lone = hindsight.lone.copy()
         lone[np.concatenate(unpack(keys))] = 1
-        for stretch, first, end in _stretches(keys):
-            pairs, _, contest = _contest(evidence, stretch, slips, hindsight)
-            beliefs = contest.beliefs()
-            keep = (pairs.payout >= first) & (pairs.payout < end) & _worth_keeping(pairs, beliefs)
-            found.append((pairs[keep], beliefs[keep]))
-            lone[contest.rows] = np.minimum(lone[contest.rows], contest.lone())
-            del pairs, beliefs, contest
+        pairs, _, contest = _contest(evidence, keys, slips, hindsight)
+        beliefs = contest.beliefs()
+        keep = (beliefs.link > NEGLIGIBLE) | pairs.cited
+        found = [*done, (pairs[keep], beliefs[keep])]
+        lone[contest.rows] = np.minimum(lone[contest.rows], contest.lone())
         pairs, beliefs = Pairs.stack([p for p, _ in found]), Beliefs.stack([b for _, b in found])
-        del found
         in_order = np.argsort(pairs.key, kind="stable")
         matching = Matching(pairs[in_order], beliefs[in_order], lone)
-        del pairs, beliefs, in_order
-        if round_ < rounds - 1:
+        if round_ < ROUNDS - 1:
             hindsight = matching.hindsight(ledger)
-            keys, slips, settled = _widen(evidence, matching, hindsight, again=round_ > 0)
+            keys, slips, settled = _widen(
+                evidence, matching, hindsight, again=round_ > 0, hurried=hurried
+            )
             done = [(matching.pairs[settled], matching.beliefs[settled])]
             keys = keys[~look_up(done[0][0].key, keys)[1]]
     return matching
@@ -100,15 +97,6 @@ def _first_round(evidence: Evidence) -> tuple[Ints, Quotes, Hindsight]:
     )
 
 
-def _stretches(keys: Ints) -> Iterator[tuple[Ints, int, int]]:
-    """The keys of a range of payouts, with a margin so that those at its ends keep their rivals."""
-    margin, bounds = PAIRS_PER_CONTEST // 10, np.append(unpack(keys)[0], np.int32(2**31 - 1))
-    for part in slices(len(keys), PAIRS_PER_CONTEST):
-        first, end = int(bounds[part.start]), int(bounds[part.stop])
-        start = max(int(np.searchsorted(bounds, first)) - margin, 0)
-        yield keys[start : part.stop + margin], first, end
-
-
 def _contest(
     evidence: Evidence, keys: Ints, slips: Quotes, hindsight: Hindsight
 ) -> tuple[Pairs, Weights, Contest]:
@@ -133,12 +121,13 @@ def _contest(
     return pairs, weights, Contest(evidence, pairs, weights, batches, plans)
 
 
-def _worth_keeping(pairs: Pairs, beliefs: Beliefs) -> Flags:
-    return (beliefs.link > NEGLIGIBLE) | pairs.cited
-
-
 def _widen(
-    evidence: Evidence, matching: Matching, hindsight: Hindsight, *, again: bool
+    evidence: Evidence,
+    matching: Matching,
+    hindsight: Hindsight,
+    *,
+    again: bool,
+    hurried: bool = False,
 ) -> tuple[Ints, Quotes, Flags]:
     """The next round's pairs and slips, and which of the last round's pairs it cannot change."""
     ledger, references = evidence.ledger, evidence.ledger.references
@@ -150,7 +139,9 @@ def _widen(
     spoken_for[likely.payout_mention[(likely.manner >= 0) & (likely.manner != MISTYPED)]] = True
     unsettled = _unsettled(evidence, matching, spoken_for)
     # The fewer rows are left, the harder each is looked at.
-    reach = int(np.clip(PAIRS_PER_BLOCK // max(unsettled.sum(), 1), 2, 16))
+    reach = int(
+        np.clip(PAIRS_PER_BLOCK // max(unsettled.sum(), 1), 2, HURRIED_REACH if hurried else 16)
+    )
     if again and reach <= CROWDED_REACH:
         # A payout for which one wide search found nothing is not worth a second.
         unsettled &= ledger.is_order | (matching.lone < SURE)

@@ -49,6 +49,14 @@ class Kind(IntEnum):
     PART = 10  # a part of one order
 
 
+class Ground(IntEnum):
+    """What makes a link plain."""
+
+    QUOTED = 0  # a number and equal amounts
+    QUOTED_SUM = 1  # numbers, and amounts that add up
+    AMOUNT = 2  # an amount that no other row of the party has
+
+
 _PER_ORDER = {
     Kind.EQUAL: 0.5,
     Kind.CLOSE: 0.02,
@@ -137,6 +145,9 @@ class Model:
         # See leanings.py.
         self.ways: Floats = np.full(4, 0.25)
         self.leanings = Table()
+
+        # See plain.py: by ground, how far the model bears plain links out.
+        self.plain: Floats = np.zeros(len(Ground))
 
     @classmethod
     def for_open_orders(cls) -> Self:

@@ -78,7 +78,7 @@ class References:
         row, number, keys = row[at], number[at], keys[at]
         chance = self._chances(row, number, payee)
         per_text = np.clip(
-            np.count_nonzero(self.field == DESCRIPTION) / len(day), 1, NUMBERS_PER_TEXT
+            np.count_nonzero(self.field == DESCRIPTION) / max(len(day), 1), 1, NUMBERS_PER_TEXT
         )
         chance += per_text * 10 ** (keys.digits / np.float32(-10))
         shared = _Shared(row, number, keys.mention, keys.is_whole, chance)

@@ -63,7 +63,7 @@ def describe_links(connection: Connection) -> None:
                 ELSE 'model' END AS linked_by,
             confidence,
             concat_ws('; ', if(by_person, 'linked by a person', quote), {_SUM},
-                nullif(likeness, ''), {_DAYS}, 'but ' || doubt) AS reason
+                nullif(likeness, ''), {DAYS}, 'but ' || doubt) AS reason
         FROM link_facts
         LEFT JOIN link_amounts a USING (order_row, payout_row)
         LEFT JOIN batches USING (payout_row) LEFT JOIN plans USING (order_row)
@@ -100,7 +100,7 @@ _SUM = f"""CASE
         || if(abs(paid) > abs(owed), ' more', ' less') || ' than the order'
 END"""
 
-_DAYS = """CASE WHEN days = 0 THEN 'paid the same day'
+DAYS = """CASE WHEN days = 0 THEN 'paid the same day'
     ELSE 'paid ' || abs(days) || if(abs(days) = 1, ' day ', ' days ')
         || if(days > 0, 'later', 'earlier')
 END"""

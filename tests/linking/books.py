@@ -6,7 +6,10 @@ import duckdb
 import pyarrow as pa
 
 from pdq_assets.history.batches import LINKS
+from pdq_assets.linking.census import take_census
 from pdq_assets.linking.linker import find_links, train_linker
+from pdq_assets.linking.model import Model
+from pdq_assets.linking.scope import TOUCHED, find_touched, rows_in_play
 
 FIELDS = ("payment", "paid_on", "amount", "payee", "description", "currency", "id")
 
@@ -24,24 +27,26 @@ class Books:
     def __init__(self, orders=(), payouts=()):
         self.connection = duckdb.connect()
         self.model = None
-        for side in ("orders", "payouts"):
-            self.connection.execute(f"""
-                CREATE TABLE {side} (payment VARCHAR, paid_on DATE, amount DECIMAL(28, 8),
-                    payee VARCHAR, description VARCHAR, currency VARCHAR, id VARCHAR,
-                    account VARCHAR, fresh BOOLEAN DEFAULT true)
-            """)
         self.connection.execute(f"""
+            CREATE SEQUENCE row_ids;
+            CREATE TABLE legs (row_id BIGINT DEFAULT nextval('row_ids'), is_payout BOOLEAN,
+                payment VARCHAR, paid_on DATE, amount DECIMAL(28, 8), payee VARCHAR,
+                description VARCHAR, currency VARCHAR, id VARCHAR, account VARCHAR);
+            CREATE TABLE fresh (payment VARCHAR);
             CREATE TABLE link_decisions ("order" VARCHAR, payout VARCHAR, linked BOOLEAN);
             CREATE TABLE recorded_links AS FROM {LINKS.no_rows()}
         """)
         self.add(orders, payouts)
 
     def add(self, orders=(), payouts=()):
-        for side, rows in (("orders", orders), ("payouts", payouts)):
+        for is_payout, rows in ((False, orders), (True, payouts)):
             if rows:
                 table = pa.table(dict(zip(FIELDS, zip(*rows, strict=True), strict=True)))
                 self.connection.register("added", table)
-                self.connection.execute(f"INSERT INTO {side} BY NAME FROM added")
+                self.connection.execute(f"""
+                    INSERT INTO legs BY NAME SELECT *, {is_payout} AS is_payout FROM added;
+                    INSERT INTO fresh SELECT payment FROM added
+                """)
         return self
 
     def decide(self, *pairs, linked=True):
@@ -49,10 +54,7 @@ class Books:
         self.connection.execute(
             "INSERT INTO link_decisions SELECT unnest(?), unnest(?), ?", [orders, payouts, linked]
         )
-        for side, payments in (("orders", orders), ("payouts", payouts)):
-            self.connection.execute(
-                f"UPDATE {side} SET fresh = true WHERE payment IN (SELECT unnest(?))", [payments]
-            )
+        self.connection.execute("INSERT INTO fresh SELECT unnest(?)", [orders + payouts])
         return self
 
     def train(self):
@@ -61,16 +63,19 @@ class Books:
 
     def link(self):
         """Links and records, as a run does."""
-        find_links(self.connection, self.model)
-        self.connection.execute("""
-            CREATE OR REPLACE TABLE recorded_links AS FROM found_links;
-            UPDATE orders SET fresh = false; UPDATE payouts SET fresh = false
+        rows = take_census(self.connection, rows_in_play(self.connection), world="legs")
+        find_links(self.connection, rows, Model.from_bytes(self.model))
+        find_touched(self.connection)
+        self.connection.execute(f"""
+            DELETE FROM recorded_links WHERE {TOUCHED};
+            INSERT INTO recorded_links BY NAME FROM new_links WHERE {TOUCHED};
+            DELETE FROM fresh
         """)
         return self
 
     @property
     def links(self):
-        found = self.connection.sql("FROM found_links").to_arrow_table().to_pylist()
+        found = self.connection.sql("FROM recorded_links").to_arrow_table().to_pylist()
         links = {(link["order"], link["payout"]): link for link in found}
         assert len(links) == len(found)
         return links

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.link_books import HABITS, make_books
 from benchmarks.link_peers import f1
 from benchmarks.links import SHARED, read_books
-from pdq_assets.linking import matching, sample, scope
+from pdq_assets.linking import scope
 from tests.linking.books import Books, row, rows_of
 
 
@@ -72,15 +72,6 @@ def test_the_model_is_json_and_one_of_another_format_is_ignored(english, linked)
     books = books_of(english)
     books.model = json.dumps(json.loads(linked.model) | {"format": 0}).encode()
     assert books.link().links == books_of(english).link().links != linked.links
-
-
-def test_a_large_project_is_learned_from_a_sample_and_linked_in_stretches(english, monkeypatch):
-    monkeypatch.setattr(sample, "ENOUGH_ROWS", 300)
-    monkeypatch.setattr(sample, "LARGEST_CLUSTER", 40)
-    monkeypatch.setattr(matching, "PAIRS_PER_CONTEST", 400)
-    books = books_of(english).train().link()
-    assert 50 < json.loads(books.model)["links"] < 200
-    assert f1(set(books.accepted), set(english.links)) >= 0.97
 
 
 @pytest.mark.parametrize("small_ledger", [0, scope.SMALL_LEDGER])

@@ -1,0 +1,136 @@
+"""Cuts a large project into parts that can be linked apart, and draws a sample to learn from.
+
+Rows are filed by party and date, and a payout under the order that it is most plainly tied to.
+Parts are runs of that file. Each payout is in one part, which also borrows every order elsewhere
+that the payout is tied to.
+"""
+
+from pdq_assets.linking.outline import NOBODY, draw_outline
+from pdq_assets.linking.plain import find_plain, rows_of, sharing
+from resources.sql import Connection, count
+
+LONG_NUMBER = 1_000_000  # shared across parties, it is still no accident
+SAMPLE_STRETCHES = 16
+MARGIN = 0.25  # of a part; this many of its last orders are lent to the next
+
+# What ties a payout to an order, from the strongest.
+PERSON, PLAIN, AMOUNT_AND_NUMBER, NUMBER, AMOUNT, WEAK = range(6)
+
+
+def survey(connection: Connection, rows: str) -> None:
+    """Creates `plain`, `ties` and `filed`."""
+    draw_outline(connection, rows)
+    find_plain(connection, rows)
+    _find_ties(connection, rows)
+    connection.execute(f"""
+        CREATE OR REPLACE TEMP TABLE filed AS
+        SELECT row_id, is_payout, coalesce(under.party, outline.party) AS party,
+            coalesce(under.paid_on, paid_on) AS day, coalesce(under.money, money) AS money
+        FROM outline LEFT JOIN (
+            SELECT payout_row AS row_id,
+                min_by({{party: o.party, paid_on: o.paid_on, money: o.money}},
+                    (tie, o.paid_on, o.party, o.money)) AS under
+            FROM ties JOIN outline o ON o.row_id = order_row WHERE tie < {WEAK} GROUP BY ALL
+        ) USING (row_id);
+        DROP TABLE outline; DROP TABLE numbers; DROP TABLE parties; DROP TABLE rest;
+        DROP TABLE quoting; DROP TABLE decided
+    """)
+
+
+def _find_ties(connection: Connection, rows: str) -> None:
+    numbers = "(FROM numbers SEMI JOIN rest USING (row_id))"
+    ids = f"(SELECT rest.*, id AS number FROM rest JOIN {rows} USING (row_id) WHERE id IS NOT NULL)"
+    connection.execute(f"""
+        CREATE OR REPLACE TEMP TABLE numbers AS FROM {numbers};
+        CREATE OR REPLACE TEMP TABLE ties AS
+        SELECT order_row, payout_row, {PERSON} AS tie FROM decided WHERE linked
+        UNION ALL SELECT order_row, payout_row, {PLAIN} FROM plain
+        UNION ALL
+        SELECT order_row, payout_row, if(o.party = p.party OR p.party = {NOBODY}
+            OR (tie = {AMOUNT_AND_NUMBER} AND NOT p.is_known), tie, {WEAK})
+        FROM (
+            SELECT order_row, payout_row, {NUMBER} AS tie, true AS is_telling FROM quoting
+            UNION ALL SELECT order_row, payout_row, {AMOUNT_AND_NUMBER}, true
+            FROM {sharing("numbers", "money, number")}
+            UNION ALL SELECT order_row, payout_row, {AMOUNT_AND_NUMBER}, true
+            FROM {sharing(ids, "money, number")}
+            UNION ALL SELECT order_row, payout_row, {NUMBER}, number >= {LONG_NUMBER}
+            FROM {sharing("numbers", "number")}
+            UNION ALL SELECT order_row, payout_row, {WEAK}, false
+            FROM {sharing("(SELECT *, 0 AS number FROM rest)", "money")}
+            UNION ALL SELECT order_row, payout_row, {AMOUNT}, true FROM {_latest("party, money")}
+        )
+        JOIN rest o ON o.row_id = order_row JOIN rest p ON p.row_id = payout_row
+        WHERE is_telling OR o.party = p.party OR o.party = {NOBODY} OR NOT p.is_known
+    """)
+
+
+def _latest(key: str) -> str:
+    """For each payout, an order with its key from the latest day up to its own."""
+    return f"""(
+        SELECT row_id AS payout_row, last_value(if(is_payout, NULL, row_id) IGNORE NULLS) OVER (
+            PARTITION BY hash({key}) ORDER BY paid_on, is_payout ROWS UNBOUNDED PRECEDING
+        ) AS order_row
+        FROM rest QUALIFY is_payout AND order_row IS NOT NULL
+    )"""
+
+
+def _stretches(rows: str, size: int) -> str:
+    """Each row's `place` among its party's `members`, unless those fit into one stretch."""
+    return f"""(
+        WITH sized AS NOT MATERIALIZED (
+            FROM {rows} JOIN (SELECT party, count(*) AS members FROM {rows} GROUP BY ALL)
+                USING (party)
+        )
+        SELECT row_id, is_payout, party, members, 0 AS place FROM sized WHERE members <= {size}
+        UNION ALL
+        SELECT row_id, is_payout, party, members,
+            rank() OVER (PARTITION BY party ORDER BY day, money) - 1
+        FROM sized WHERE members > {size}
+    )"""
+
+
+def draw_sample(connection: Connection, size: int) -> None:
+    """Creates `drawn`: whole parties, and stretches of large ones, to keep partners together."""
+    stretch = max(size // SAMPLE_STRETCHES, 1)
+    connection.execute(f"""
+        CREATE OR REPLACE TEMP TABLE drawn AS
+        WITH lots AS MATERIALIZED (
+            SELECT row_id, hash(party, place // {stretch}) AS lot
+            FROM {_stretches("filed", stretch)}
+        ), chosen AS MATERIALIZED (
+            SELECT row_id FROM lots SEMI JOIN (
+                SELECT lot FROM lots GROUP BY lot
+                QUALIFY sum(count(*)) OVER (ORDER BY hash(lot)) - count(*) < {size}
+            ) USING (lot)
+        )
+        FROM chosen
+        UNION SELECT order_row FROM ties WHERE tie <= {NUMBER} AND payout_row IN (FROM chosen)
+    """)
+
+
+def cut_parts(connection: Connection, most_rows: int) -> None:
+    """Creates `parts`, of the rows that no link in `plain` settles."""
+    connection.execute(f"""
+        CREATE OR REPLACE TEMP TABLE filed AS FROM filed ANTI JOIN {rows_of("plain")} USING (row_id)
+    """)
+    rows = count(connection, "filed")
+    size = rows // (rows // most_rows + 1) + 1
+    connection.execute(f"""
+        CREATE OR REPLACE TEMP TABLE parts AS
+        WITH placed AS MATERIALIZED (
+            SELECT row_id, is_payout, members, place, start + place AS position
+            FROM {_stretches("filed", most_rows)} JOIN (
+                SELECT party, (sum(count(*)) OVER (ORDER BY party) - count(*))::BIGINT AS start
+                FROM filed GROUP BY party
+            ) USING (party)
+        ), members AS (
+            SELECT row_id, position // {size} AS part FROM placed
+            UNION SELECT row_id, (position + {int(MARGIN * size)}) // {size} FROM placed
+            WHERE NOT is_payout AND members > {most_rows}
+            UNION SELECT order_row, position // {size} FROM ties JOIN placed ON row_id = payout_row
+        )
+        SELECT row_id, part FROM members JOIN placed USING (row_id)
+        QUALIFY min(is_payout) OVER (PARTITION BY part) <> max(is_payout) OVER (PARTITION BY part);
+        DROP TABLE filed; DROP TABLE ties
+    """)
