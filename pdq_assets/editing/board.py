@@ -7,11 +7,11 @@ from pdq_assets.editing.diagnosis import diagnose
 from pdq_assets.editing.folder import Folder, read_folder
 from pdq_assets.editing.mapping import Entry, entries_of
 from pdq_assets.editing.orphans import Orphan
-from pdq_assets.modelling.entities import Entity
+from pdq_assets.modelling.blueprint import Blueprint
 from pdq_assets.modelling.levels import SourceLayers
 from pdq_assets.project.folder import Project
 from pdq_assets.project.structure import FieldPath, join_path
-from resources.warehouses.definition import ColumnType, DataType, holds
+from resources.warehouses.definition import DataType
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class SourceField:
     segments: FieldPath
     within: FieldPath  # the innermost list that holds it
     type: str
+    feeds: list[str]  # the types of attribute
     sensitive: bool
 
 
@@ -38,7 +39,6 @@ class Target:
     kind: Literal["attribute", "relationship", "valid_from"]
     name: str
     type: str
-    accepts: list[str]  # the types of field
     description: str = ""
     in_key: bool = False
     sensitive: bool = False
@@ -70,13 +70,12 @@ def read_board(project: Project) -> Board:
     drawn = found.blueprint
     # Only the blueprint knows what a sensitive attribute or field makes sensitive in turn.
     sources = folder.sources | dict(drawn.sources if drawn else {})
-    entities = {entity.name: entity for entity in (drawn.entities if drawn else ())}
     models = [
         MappedModel(
             name,
             folder.files[name].version,
             model.domain,
-            targets_of(folder, name, entities.get(name)),
+            targets_of(folder, name, drawn),
             entries_of(folder, name),
         )
         for name, model in folder.models.items()
@@ -85,7 +84,8 @@ def read_board(project: Project) -> Board:
     return Board([_source(each) for each in sources.values()], models, found.orphans, faults)
 
 
-def targets_of(folder: Folder, name: str, entity: Entity | None) -> list[Target]:
+def targets_of(folder: Folder, name: str, drawn: Blueprint | None) -> list[Target]:
+    entity = next((each for each in drawn.entities if each.name == name), None) if drawn else None
     model, targets = folder.models[name], []
     for attribute in dict.fromkeys([*model.key, *model.attributes]):
         declared = model.attributes[attribute]
@@ -94,7 +94,6 @@ def targets_of(folder: Folder, name: str, entity: Entity | None) -> list[Target]
                 "attribute",
                 attribute,
                 declared.type,
-                _accepted_by(declared.type),
                 declared.description,
                 in_key=attribute in model.key,
                 sensitive=entity.attributes[attribute].sensitive if entity else declared.is_masked,
@@ -107,7 +106,6 @@ def targets_of(folder: Folder, name: str, entity: Entity | None) -> list[Target]
                     "relationship",
                     relationship,
                     related.attributes[part].type,
-                    _accepted_by(related.attributes[part].type),
                     link.description,
                     refers_to=f"{link.model}.{part}",
                     part=at,
@@ -116,12 +114,8 @@ def targets_of(folder: Folder, name: str, entity: Entity | None) -> list[Target]
                 for at, part in enumerate(related.key)
             ]
     meaning = "When a version begins. Left unmapped, it is when the file landed."
-    began = Target("valid_from", "valid from", "timestamp", _accepted_by("timestamp"), meaning)
+    began = Target("valid_from", "valid from", "timestamp", meaning)
     return [*targets, began]
-
-
-def _accepted_by(kind: ColumnType) -> list[str]:
-    return [kind] if kind == "json" else [each for each in get_args(DataType) if holds(kind, each)]
 
 
 def _source(source: SourceLayers) -> Source:
@@ -132,6 +126,7 @@ def _source(source: SourceLayers) -> Source:
             leaf.path,
             source.level_of(leaf.path).path,
             leaf.column.type,
+            [kind for kind in get_args(DataType) if source.feeds(leaf, kind)],
             leaf.column.sensitive,
         )
         for leaf in leaves

@@ -1,5 +1,6 @@
 """What a run would refuse in the models. A run stops at the first fault; this looks past it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pdq_assets.editing.folder import Folder
@@ -8,7 +9,7 @@ from pdq_assets.history.events import ModelsAdopted
 from pdq_assets.modelling.blueprint import Blueprint, draw_blueprint
 from pdq_assets.modelling.feeds import ModelError, resolve_feed
 from pdq_assets.project import yaml_file
-from pdq_assets.project.model import Model
+from pdq_assets.project.model import Model, model_file
 from resources.errors import PdqError
 
 
@@ -29,6 +30,14 @@ class Diagnosis:
     faults: list[PdqError] = field(default_factory=list)  # all the others
     blueprint: Blueprint | None = None  # of the entries that are sound
 
+    def problems_of(self, model: str) -> list[str]:
+        gaps = (gap for gap in self.gaps if gap.model == model)
+        return [
+            *(orphan.reason for orphan in self.orphans if orphan.model == model),
+            *(f"{g.source} does not map the business key's {', '.join(g.missing)}." for g in gaps),
+            *(str(fault) for fault in self.faults if fault.place.startswith(model_file(model))),
+        ]
+
 
 def diagnose(folder: Folder) -> Diagnosis:
     found = Diagnosis(find_orphans(folder))
@@ -42,12 +51,18 @@ def diagnose(folder: Folder) -> Diagnosis:
     contracts = {n: kept for n, kept in folder.contracts.items() if n in folder.sources}
     texts = {name: written.text for name, written in folder.files.items()}
     related = {link.model for model in models.values() for link in model.relationships.values()}
+
+    def drawn(chosen: dict[str, Model]) -> Blueprint:
+        return draw_blueprint(folder.project, contracts, ModelsAdopted(texts=texts, models=chosen))
+
     if related.isdisjoint(folder.unknown_models):
         try:
-            adopted = ModelsAdopted(texts=texts, models=sound)
-            found.blueprint = draw_blueprint(folder.project, contracts, adopted)
+            found.blueprint = drawn(sound)
         except PdqError as fault:
             found.faults.append(fault)
+            with suppress(PdqError):  # a wrong publish table need not hide what is masked
+                unpublished = {n: m.model_copy(update={"publish": {}}) for n, m in sound.items()}
+                found.blueprint = drawn(unpublished)
     return found
 
 

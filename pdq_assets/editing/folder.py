@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Self
 
 from pdq_assets.editing import files
@@ -43,7 +44,7 @@ class Folder:
     def with_texts(self, texts: Mapping[str, str]) -> Self:
         """As it would be with these models rewritten. Raises PdqError if one is not a model."""
         written = {name: Written(model_file(name), text) for name, text in texts.items()}
-        models = {name: yaml_file.parse(f.text, f.name, Model) for name, f in written.items()}
+        models = {name: _model_in(file) for name, file in written.items()}
         return replace(self, files=self.files | written, models=self.models | models)
 
 
@@ -86,6 +87,11 @@ def _with_structure(kept: ContractAdopted) -> ContractAdopted:
     return kept.model_copy(update={"contract": contract})
 
 
+@lru_cache(maxsize=256)  # parsing is most of a page's time
+def _model_in(file: Written) -> Model:
+    return yaml_file.parse(file.text, file.name, Model)
+
+
 def _read_models(folder: Folder) -> None:
     place = folder.project.root / MODELS_FOLDER
     if not place.is_dir() and adopted_models(folder.project).models:
@@ -97,7 +103,7 @@ def _read_models(folder: Folder) -> None:
             if not is_name(name):
                 raise PdqError("that cannot name a model", place=model_file(name), remedy=NAME_RULE)
             written = files.read(folder.project, model_file(name))
-            folder.models[name] = yaml_file.parse(written.text, written.name, Model)
+            folder.models[name] = _model_in(written)
             folder.files[name] = written
         except PdqError as fault:
             folder.unreadable.append(fault)

@@ -57,10 +57,15 @@ def _lost(
     def lacks(path: str) -> bool:
         return source is not None and source.seen.resolve(path) not in source.leaves
 
+    def why(path: str) -> str:
+        is_unread = source is not None and not source.seen.kinds
+        waiting = " None of its files has been read yet, so it may still come." * is_unread
+        return f"{mapping.source} has no field “{path}”.{waiting}"
+
     for target, paths in mapping.fields.items():
         if target not in model.attributes and target not in model.relationships:
             yield "target", target, paths, f"{name} has no attribute or relationship “{target}”."
         elif gone := next(filter(lacks, paths), None):
-            yield "field", target, paths, f"{mapping.source} has no field “{gone}”."
+            yield "field", target, paths, why(gone)
     if (began := mapping.valid_from) and lacks(began):
-        yield "valid_from", None, (began,), f"{mapping.source} has no field “{began}”."
+        yield "valid_from", None, (began,), why(began)

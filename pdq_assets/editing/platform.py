@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from pdq_assets.editing.document import Document
+from pdq_assets.editing.files import Written
 from pdq_assets.editing.settings_file import edited_settings, section
 from pdq_assets.project.folder import Project
 from resources.environment import require_reference
@@ -24,6 +25,7 @@ class Offer:
     title: str
     required: tuple[str, ...]
     optional: tuple[str, ...]
+    note: str
 
 
 SETTINGS = {
@@ -32,7 +34,7 @@ SETTINGS = {
     "host": Setting("Host"),
     "port": Setting("Port", "Left empty, the platform's own."),
     "http_path": Setting("HTTP path", "Of the SQL warehouse."),
-    "database": Setting("Database", "On Databricks, the catalog."),
+    "database": Setting("Database"),
     "user": Setting("User"),
     "role": Setting("Role"),
     "compute": Setting("Virtual warehouse"),
@@ -58,15 +60,26 @@ _OPTIONAL: dict[Platform, tuple[str, str]] = {
     "fabric": ("Fabric", "port user password tenant tls tag"),
 }
 
+_NOTES = {
+    "duckdb": "A DuckDB file has no roles: whoever can open it reads every value.",
+    "postgres": "Version 15 or later.",
+    "snowflake": "Give a password or a private key. Masks and tags need Enterprise Edition.",
+    "databricks": "The database is the Unity Catalog catalog.",
+    "sqlserver": "Version 2019 or later.",
+    "synapse": "A dedicated pool, whose managed identity can read the store.",
+    "fabric": "The user, password and tenant are a service principal's.",
+}
+_EVERYWHERE = ("schema_prefix", "publish_store")
+
 OFFERS = {
-    platform: Offer(title, REQUIRED[platform], (*more.split(), "schema_prefix", "publish_store"))
+    platform: Offer(title, REQUIRED[platform], (*more.split(), *_EVERYWHERE), _NOTES[platform])
     for platform, (title, more) in _OPTIONAL.items()
 }
 
 
-def shown_values(data: dict[str, Any]) -> dict[str, str]:
+def shown_values(file: Written) -> dict[str, str]:
     """As written, never expanded. A secret that was written out by mistake is left out."""
-    written = section(data, "warehouse")
+    written = section(Document(file.text, file.name).data, "warehouse")
     values = {n: str(written[n]) for n in ("type", *SETTINGS) if written.get(n) is not None}
     return {name: value for name, value in values.items() if _may_be_shown(name, value)}
 

@@ -38,6 +38,7 @@ relationships:
 
 class Register:
     def __init__(self, root):
+        self.root = root
         self.project = create_project(root)
         write_suppliers(root)
         take_in_files(self.project)
@@ -45,7 +46,7 @@ class Register:
         self.reset()
 
     def reset(self):
-        for model in (self.project.root / "models").iterdir():
+        for model in (self.root / "models").iterdir():
             model.unlink()
         models = {"models/supplier.yaml": SUPPLIER, "models/agreement.yaml": AGREEMENT}
         for name, text in (self._first | models).items():
@@ -53,10 +54,10 @@ class Register:
         return self
 
     def read(self, name):
-        return (self.project.root / name).read_text(encoding="utf-8")
+        return (self.root / name).read_text(encoding="utf-8")
 
     def write(self, name, text):
-        (self.project.root / name).write_text(text, encoding="utf-8")
+        (self.root / name).write_text(text, encoding="utf-8")
 
     def change(self, name, old, new):
         assert old in self.read(name)

@@ -137,4 +137,6 @@ def test_faults_elsewhere_are_told_and_do_not_stop_a_save(register):
         "models/agreement.yaml",
     ]
     assert "hunter" not in faults[0]
+    masked = [each.name for each in shown(register, "supplier").targets if each.sensitive]
+    assert masked == ["bank_account"]
     assert save_mappings(register.project, supplier_edit(register, approved="approved")) == [FILE]

@@ -61,8 +61,8 @@ def test_a_wrong_platform_setting_is_refused(register, values, complaint):
 
 def test_secrets_are_shown_only_as_references(monkeypatch):
     monkeypatch.setenv("TOKEN", "hunter2")
-    written = {"token": "${TOKEN}", "password": "hunter2", "store": "s3://b?sig=hunter2"}
-    assert shown_values({"warehouse": written}) == {"token": "${TOKEN}"}
+    text = "warehouse:\n  token: ${TOKEN}\n  password: hunter2\n  store: s3://b?sig=hunter2\n"
+    assert shown_values(files.Written("pdq.yaml", text)) == {"token": "${TOKEN}"}
 
 
 def test_a_sensitivity_is_added_masks_and_cannot_go_while_in_use(register):

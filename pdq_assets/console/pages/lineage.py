@@ -1,0 +1,22 @@
+"""The lineage page."""
+
+from dataclasses import asdict
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from pdq_assets.catalogue.lineage import lineage
+from pdq_assets.console.context import CurrentProject, Viewer, render
+from pdq_assets.editing.diagnosis import diagnose
+from pdq_assets.editing.folder import read_folder
+
+router = APIRouter()
+
+
+@router.get("/lineage")
+def lineage_page(request: Request, project: CurrentProject, _: Viewer) -> HTMLResponse:
+    folder = read_folder(project)
+    found = diagnose(folder)
+    is_refused = any((folder.unreadable, found.orphans, found.gaps, found.faults))
+    graph = asdict(lineage(folder.project))
+    return render(request, "lineage/graph.html", graph=graph, is_refused=is_refused)
