@@ -21,6 +21,7 @@ _PAGES = (
     "review",
     "payments",
     "rules",
+    "deciding",
     "deliveries",
     "checks",
     "mapping",

@@ -1,18 +1,22 @@
 """What a page or an API route is handed: the project, the visitor and the templates."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from pdq_assets.console.visitor import Visitor
+from pdq_assets.live.figures import LiveFigures
 from pdq_assets.project.folder import SETTINGS_FILE, Project
 from pdq_assets.project.sign_in import ConsoleRole
+from pdq_assets.reporting.masking import NO_MASKS, Masks
 from pdq_assets.reporting.page import templates as report_templates
+from resources.errors import PdqError
 
 API_PREFIX = "/api/"
 UPLOAD_PREFIX = "/deliveries/upload"
@@ -27,12 +31,19 @@ class Site:
         self.root = root
         self.dagster_url = dagster_url
         self._read = self._settings_text(), Project(root)
+        self.figures = LiveFigures(lambda: self.project)
 
     @property
     def project(self) -> Project:
         """Read again when pdq.yaml changes."""
         if (text := self._settings_text()) != self._read[0]:
             self._read = text, Project(self.root)
+        return self._read[1]
+
+    @property
+    def last_valid_project(self) -> Project:
+        with suppress(PdqError):
+            return self.project
         return self._read[1]
 
     def _settings_text(self) -> bytes:
@@ -48,6 +59,18 @@ def _project(request: Request) -> Project:
     return site_of(request).project
 
 
+def _last_valid_project(request: Request) -> Project:
+    return site_of(request).last_valid_project
+
+
+def _figures(request: Request) -> LiveFigures:
+    return site_of(request).figures
+
+
+def _masks(request: Request) -> Masks:
+    return NO_MASKS if request.state.visitor.sees_sensitive else Masks.of(_project(request))
+
+
 def _at_least(role: ConsoleRole) -> Callable[[Request], Visitor]:
     def visitor(request: Request) -> Visitor:
         found: Visitor = request.state.visitor
@@ -59,6 +82,11 @@ def _at_least(role: ConsoleRole) -> Callable[[Request], Visitor]:
 
 
 CurrentProject = Annotated[Project, Depends(_project)]
+LastValidProject = Annotated[Project, Depends(_last_valid_project)]
+Figures = Annotated[LiveFigures, Depends(_figures)]
+Masked = Annotated[Masks, Depends(_masks)]  # what this visitor may not see
+Page = Annotated[int, Query(ge=1, le=10**7)]
+When = Annotated[str | None, Query(min_length=1, max_length=40)]
 Viewer = Annotated[Visitor, Depends(_at_least("viewer"))]
 Reviewer = Annotated[Visitor, Depends(_at_least("reviewer"))]
 Admin = Annotated[Visitor, Depends(_at_least("admin"))]

@@ -8,6 +8,9 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from pdq_assets.console.context import API_PREFIX, render
+from pdq_assets.deciding.conflicts import AlreadyDecided
+from pdq_assets.editing.files import ChangedOnDisk
+from pdq_assets.review.queue import GroupGone
 from resources.errors import PdqError
 
 NOT_UNDERSTOOD = HTTPStatus.UNPROCESSABLE_ENTITY
@@ -29,7 +32,8 @@ def refusal(request: Request, status: int, detail: str) -> Response:
 def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(PdqError)
     def pdq_error(request: Request, error: PdqError) -> Response:
-        return refusal(request, NOT_UNDERSTOOD, str(error))
+        is_stale = isinstance(error, AlreadyDecided | GroupGone | ChangedOnDisk)
+        return refusal(request, HTTPStatus.CONFLICT if is_stale else NOT_UNDERSTOOD, str(error))
 
     @app.exception_handler(HTTPException)
     def http_error(request: Request, error: HTTPException) -> Response:

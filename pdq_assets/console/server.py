@@ -27,15 +27,16 @@ def serving(
             f"Other machines can reach {host or 'every address'}, so the console needs sign-in",
             remedy=f"Add `sign_in` to {SETTINGS_FILE}, or leave out --host.",
         )
+    app = create_app(project.root, dagster_url)
     config = uvicorn.Config(
-        create_app(project.root, dagster_url),
+        app,
         log_level="warning",
         ws="none",
         server_header=False,
         timeout_graceful_shutdown=STOP_SECONDS,
     )
     server = uvicorn.Server(config)
-    with _listening(host, port) as listener:
+    with _listening(host, port) as listener, app.state.site.figures.watching():
         thread = threading.Thread(target=server.run, args=([listener],), name="console")
         thread.start()
         try:

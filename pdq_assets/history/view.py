@@ -31,19 +31,21 @@ STRANDED_DECISIONS = """(
     )
 )"""
 
-DECISION_HISTORY = """
+UNDONE = """
+SELECT event, seq AS undone_by FROM (
+    SELECT unnest(from_json($undone, '[{"seq": "BIGINT", "payload": {"event": "BIGINT"}}]'),
+        recursive := true)
+)
+"""
+
+DECISION_HISTORY = f"""
 WITH made AS (
     SELECT seq AS event, * EXCLUDE (seq) FROM (
-        SELECT unnest(from_json($made, '[{"seq": "BIGINT", "payload": {"action": "VARCHAR",
-            "payment": "VARCHAR", "value": "VARCHAR", "reason": "VARCHAR"}}]'), recursive := true)
+        SELECT unnest(from_json($made, '[{{"seq": "BIGINT", "payload": {{"action": "VARCHAR",
+            "payment": "VARCHAR", "value": "VARCHAR", "reason": "VARCHAR"}}}}]'), recursive := true)
     )
 ),
-undone AS (
-    SELECT event, seq AS undone_by FROM (
-        SELECT unnest(from_json($undone, '[{"seq": "BIGINT", "payload": {"event": "BIGINT"}}]'),
-            recursive := true)
-    )
-)
+undone AS ({UNDONE})
 SELECT *,
     CASE WHEN action IN ('include', 'exclude') THEN 'status'
          WHEN action IN ('link', 'unlink') THEN 'link'

@@ -81,10 +81,10 @@ def management_report(view: View, as_of: str | None = None, since: str | None = 
     spending = spending_by_currency(view)
     if since is None and (close := latest(project, MonthClosed, until=view.seq)):
         since = close.event.month
-    earlier = None if since is None else _moment(project, resolve_moment(project, since), since)
+    earlier = None if since is None else moment_at(project, resolve_moment(project, since), since)
     return Report(
         project=project.root.name,
-        moment=_moment(project, view.seq, as_of),
+        moment=moment_at(project, view.seq, as_of),
         published=view.published is not None,
         spending=spending,
         gaps=find_gaps(view),
@@ -95,7 +95,7 @@ def management_report(view: View, as_of: str | None = None, since: str | None = 
     )
 
 
-def _moment(project: Project, seq: int, when: str | None) -> Moment:
+def moment_at(project: Project, seq: int, when: str | None) -> Moment:
     entry = latest(project, Event, until=seq)
     at = entry.at.astimezone(project.settings.zone) if entry else None
     return Moment(seq, at, when if when and is_month(when) else None)

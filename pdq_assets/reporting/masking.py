@@ -1,12 +1,15 @@
 """Hides sensitive fields from people who may not see them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pdq_assets.history.sensitive import guarded_contracts, sensitive_fields
 from pdq_assets.project.contract import Contract
 from pdq_assets.project.folder import Project
+from pdq_assets.reporting.management import Report
+from pdq_assets.reporting.spending import LeftOut, Spending
+from pdq_assets.reporting.totals import added_up
 from resources.sql import literal, literals
 
 MASK = "••••"
@@ -43,6 +46,29 @@ class Masks:
     def text(self, text: str) -> str:
         """For free text, which may quote any field of any source."""
         return MASK if self else text
+
+    def report(self, report: Report) -> Report:
+        """What is said of an unreadable file may quote any cell of it, so that always goes."""
+        gaps = report.gaps
+        hidden = {"reason": MASK}
+        quiet = replace(
+            gaps,
+            parked_files=tuple(file.model_copy(update=hidden) for file in gaps.parked_files),
+            unfetched=dict.fromkeys(gaps.unfetched, MASK),
+            held=[rows._replace(problem=MASK) for rows in gaps.held],
+            stranded=[made._replace(reason=self.text(made.reason)) for made in gaps.stranded],
+        )
+        return replace(report, gaps=quiet, spending=list(map(self._spending, report.spending)))
+
+    def _spending(self, spending: Spending) -> Spending:
+        if "payee" in self.fields:
+            spending = replace(spending, top_payees={}, payees=0)
+        if not self:
+            return spending
+        causes = added_up(
+            ((line.status, line.status_by), line.figure) for line in spending.left_out
+        )
+        return replace(spending, left_out=[LeftOut(*key, None, of) for key, of in causes.items()])
 
     def sql(self, name: str, instead: str | None = None) -> str:
         """The column, less the sources that mask it. A filter on that gives nothing away."""

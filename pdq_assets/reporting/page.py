@@ -29,7 +29,6 @@ def render_page(report: Report) -> str:
 
 @cache
 def templates() -> Environment:
-    """A server can overlay this, and pass the macros a `link` that gives each figure an address."""
     environment = Environment(
         loader=PackageLoader("pdq_assets.reporting"),
         autoescape=True,
@@ -39,7 +38,7 @@ def templates() -> Environment:
     )
     environment.globals.update(column_chart=column_chart, waterfall=waterfall)
     environment.filters.update(
-        money=lambda amount: _with_minus(grouped(amount)),
+        money=_money,
         signed=lambda amount: _with_minus(signed(amount)),
         number=lambda number: _with_minus(f"{number:,}"),
         signed_number=lambda number: _with_minus(f"{number:+,}") if number else "0",
@@ -53,6 +52,11 @@ def templates() -> Environment:
         largest_first=_largest_first,
     )
     return environment
+
+
+def _money(amount: Decimal | str | None) -> str:
+    """A masked amount is text, and a held row may have none."""
+    return _with_minus(grouped(amount)) if isinstance(amount, Decimal) else amount or ""
 
 
 def _with_minus(number: str) -> str:

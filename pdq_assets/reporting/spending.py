@@ -1,8 +1,9 @@
 """One currency's spending, cut every way that the management report shows it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from pdq_assets.history.view import View
@@ -40,7 +41,7 @@ class Cell(NamedTuple):
 class LeftOut(NamedTuple):
     status: str  # excluded, twin or replaced
     status_by: str
-    reason: str  # a person's own words
+    reason: str | None  # a person's own words
     figure: Figure
 
     @property
@@ -72,9 +73,15 @@ class Spending:
     def by_month(self) -> dict[str, Figure]:
         return added_up((cell.month, cell.figure) for cell in self.cells)
 
-    @property
+    @cached_property
     def by_category_and_month(self) -> dict[tuple[str, str], Figure]:
         return added_up(((cell.category, cell.month), cell.figure) for cell in self.cells)
+
+    def monthly(self, categories: Sequence[str], months: Sequence[str]) -> list[Figure]:
+        cells = self.by_category_and_month
+        return [
+            total(cells.get((name, month), Figure()) for name in categories) for month in months
+        ]
 
     @property
     def by_categoriser(self) -> list[tuple[str | None, str, Figure]]:
@@ -127,7 +134,7 @@ def spending_by_currency(view: View) -> list[Spending]:
 def _left_out(view: View) -> Iterable[tuple[str, LeftOut]]:
     rows = view.connection.execute("""
         SELECT currency, status, status_by,
-            if(status_by = 'person', decisions.reason, '') AS words,
+            if(status_by = 'person', decisions.reason, NULL) AS words,
             count(*), coalesce(sum(amount), 0) AS money
         FROM payments LEFT JOIN decisions ON decisions.event = status_event
         WHERE role = 'orders' AND status IN ('excluded', 'twin', 'replaced')

@@ -72,5 +72,10 @@ document.addEventListener("change", ({ target }) => {
 });
 document.addEventListener("formdata", ({ target, formData }) => {
   if (!target.matches("[data-filter]")) return;
-  for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
+  const given = [...target.elements].filter((field) => field.name && !field.disabled);
+  for (const field of given) formData.delete(field.name);
+  for (const { name, value, type, checked } of given) {
+    const isChosen = ["checkbox", "radio"].includes(type) ? checked : value !== "";
+    if (isChosen || type === "hidden") formData.append(name, value);
+  }
 });

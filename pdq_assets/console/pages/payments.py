@@ -1,0 +1,83 @@
+"""Searching the payments, and each one's story."""
+
+import codecs
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from pydantic import Field
+
+from pdq_assets.console.context import CurrentProject, Figures, Masked, When, render
+from pdq_assets.console.downloads import download
+from pdq_assets.history.adopted import adopted_contracts
+from pdq_assets.live.search import PAGE_ROWS, Search, categories, export_sql, find
+from pdq_assets.reporting.exact_text import write_csv
+from pdq_assets.reporting.management import moment_at
+from pdq_assets.reporting.story import tell
+from pdq_assets.review.showing import decisions_on, linked_to, payments_by_key
+
+router = APIRouter()
+
+
+class Listing(Search):
+    as_of: Annotated[str | None, Field(min_length=1, max_length=40)] = None
+    page: Annotated[int, Field(ge=1, le=10**7)] = 1
+
+
+@router.get("/payments")
+def payments(
+    request: Request,
+    project: CurrentProject,
+    figures: Figures,
+    masks: Masked,
+    search: Annotated[Listing, Query()],
+) -> Response:
+    with figures.view(search.as_of) as view:
+        found = find(view, search, masks, search.page)
+        names = [] if "category" in masks.fields else categories(view)
+    return render(
+        request,
+        "payments/list.html",
+        search=search,
+        found=found,
+        paging=(search.page, PAGE_ROWS, found.count),
+        categories=names,
+        sources=[
+            s for s, kept in adopted_contracts(project).items() if kept.contract.holds_payments
+        ],
+        moment=search.as_of and moment_at(project, view.seq, search.as_of),
+    )
+
+
+@router.get("/payments/payments.csv")
+def export(figures: Figures, masks: Masked, search: Annotated[Listing, Query()]) -> Response:
+    query = export_sql(search, masks)
+    with figures.view(search.as_of) as view:
+        # Without the mark, Excel takes UTF-8 for the local code page.
+        return download(
+            "payments.csv", lambda file: write_csv(view.connection, query, file), codecs.BOM_UTF8
+        )
+
+
+@router.get("/payments/{key}")
+def story(
+    request: Request,
+    project: CurrentProject,
+    figures: Figures,
+    masks: Masked,
+    key: str,
+    as_of: When = None,
+) -> Response:
+    with figures.view(as_of) as view:
+        if not key.isprintable() or not payments_by_key(view, [key]):
+            raise HTTPException(404, "No payment has this key.")
+        return render(
+            request,
+            "payments/story.html",
+            story=tell(view, key, masks),
+            linked=[masks.row(row) for row in linked_to(view, key)],
+            undoable=decisions_on(view, key),
+            categories=[] if masks else categories(view),
+            seen=view.seq,
+            as_of=as_of,
+            moment=as_of and moment_at(project, view.seq, as_of),
+        )

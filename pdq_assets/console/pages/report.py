@@ -1,0 +1,121 @@
+"""The management report, and the payments behind each of its changes."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from pdq_assets.console.addresses import ReportLinks, last_day
+from pdq_assets.console.context import (
+    CurrentProject,
+    Figures,
+    Masked,
+    Page,
+    Reviewer,
+    Viewer,
+    When,
+    render,
+)
+from pdq_assets.console.downloads import download
+from pdq_assets.history.moment import closes, resolve_moment
+from pdq_assets.live.search import PAGE_ROWS, Text
+from pdq_assets.reporting.changes import Changes, Selection
+from pdq_assets.reporting.management import management_report, moment_at
+from pdq_assets.reporting.masking import Masks
+from pdq_assets.reporting.totals import Figure, added_up
+from resources.sql import records
+
+router = APIRouter()
+
+# A small group's total would give its payments' values away.
+_REPORTED_FIELDS = {"amount", "paid_on", "currency", "category"}
+
+Chosen = Annotated[Text | None, Query()]
+
+
+@router.get("/")
+def home() -> Response:
+    return RedirectResponse("/report", 303)
+
+
+@router.get("/report")
+def report(
+    request: Request,
+    project: CurrentProject,
+    figures: Figures,
+    visitor: Viewer,
+    masks: Masked,
+    as_of: When = None,
+    since: When = None,
+    currency: Chosen = None,
+) -> Response:
+    _refuse_if_masked(masks)
+    found = figures.at(as_of).report(project, as_of, since)
+    if not visitor.sees_sensitive:
+        found = masks.report(found)
+    shown = next((one for one in found.spending if one.currency == currency), None)
+    return render(
+        request,
+        "report/page.html",
+        report=found,
+        spending=shown or next(iter(found.spending), None),
+        links=ReportLinks(found, as_of),
+        closed=[close.event.month for close in closes(project)],
+        as_of=as_of,
+        since=since,
+        last_day=last_day,
+        is_behind=as_of is None and figures.is_behind(),
+    )
+
+
+@router.get("/report/changes")
+def changes(
+    request: Request,
+    project: CurrentProject,
+    figures: Figures,
+    masks: Masked,
+    since: Annotated[Text, Query()],
+    as_of: When = None,
+    category: Chosen = None,
+    cause: Chosen = None,
+    currency: Chosen = None,
+    month: Chosen = None,
+    page: Page = 1,
+) -> Response:
+    _refuse_if_masked(masks)
+    selection, earlier = Selection(category, currency, cause, month), resolve_moment(project, since)
+    with figures.at(as_of).comparing(project) as view:
+        found = Changes(view, earlier)
+        lines = found.lines(selection)
+        shown = found.payments_sql(selection, f"LIMIT {PAGE_ROWS} OFFSET {(page - 1) * PAGE_ROWS}")
+        rows = [masks.row(row) for row in records(view.connection, shown)]
+    return render(
+        request,
+        "report/changes.html",
+        since=moment_at(project, earlier, since),
+        as_of=as_of,
+        selection=selection,
+        totals=added_up((line.currency, Figure(line.payments, line.amount)) for line in lines),
+        rows=rows,
+        paging=(page, PAGE_ROWS, sum(line.affected for line in lines)),
+    )
+
+
+@router.get("/report/report.xlsx")
+def workbook(
+    project: CurrentProject, figures: Figures, _: Reviewer, as_of: When = None, since: When = None
+) -> Response:
+    from pdq_assets.reporting.workbook import write_workbook
+
+    with figures.at(as_of).comparing(project) as view:
+        found = management_report(view, as_of, since)
+        return download("report.xlsx", lambda file: write_workbook(view, found, file))
+
+
+def _refuse_if_masked(masks: Masks) -> None:
+    if masked := sorted(masks.fields & _REPORTED_FIELDS):
+        raise HTTPException(
+            403,
+            f"The report would give away what is sensitive here ({', '.join(masked)}),"
+            " so it needs the role reviewer.",
+        )

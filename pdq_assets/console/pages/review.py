@@ -1,0 +1,44 @@
+"""The review queue."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+
+from pdq_assets.console.context import Figures, Page, Reviewer, render
+from pdq_assets.live.search import categories
+from pdq_assets.review.queue import groups_by_kind, review_queue
+from pdq_assets.review.shared_words import marked
+from pdq_assets.review.showing import largest_members, latest_acts
+
+router = APIRouter()
+
+PAGE_GROUPS = 20
+
+
+@router.get("/review")
+def review(
+    request: Request,
+    figures: Figures,
+    _: Reviewer,
+    kind: Literal["category", "link", "status", "twin"] | None = None,
+    page: Page = 1,
+) -> Response:
+    with figures.view() as view:
+        waiting = groups_by_kind(view)
+        total = waiting[kind] if kind else sum(waiting.values())
+        page = min(page, max(total - 1, 0) // PAGE_GROUPS + 1)  # the last may just have emptied
+        skip = (page - 1) * PAGE_GROUPS
+        groups = review_queue(view, kind=kind, limit=PAGE_GROUPS, skip=skip, most="money")
+        return render(
+            request,
+            "review/page.html",
+            kind=kind,
+            waiting=waiting,
+            groups=groups,
+            members=largest_members(view, groups),
+            paging=(page, PAGE_GROUPS, total),
+            acts=latest_acts(view),
+            categories=categories(view),
+            seen=view.seq,
+            marked=marked,
+        )

@@ -1,0 +1,69 @@
+"""Editing the rules: see what would move, then adopt."""
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel
+
+from pdq_assets.actuality.adoption import rules_are_edited
+from pdq_assets.actuality.diff import CHANGES, diff_rules
+from pdq_assets.console.context import CurrentProject, Figures, Reviewer, render
+from pdq_assets.editing.rules import rules_file, save_and_adopt
+from pdq_assets.history.events import RulesAdopted
+from pdq_assets.history.journal import latest
+from pdq_assets.history.view import open_view
+from pdq_assets.reporting.totals import Figure, added_up
+from resources.errors import PdqError
+from resources.sql import records
+
+router = APIRouter(prefix="/rules")
+
+CHANGES_SHOWN = 25
+
+
+class Draft(BaseModel):
+    text: str
+
+
+class Adoption(Draft):
+    version: str
+
+
+@router.get("")
+def rules(request: Request, project: CurrentProject, _: Reviewer) -> Response:
+    return render(
+        request,
+        "rules/page.html",
+        written=rules_file(project),
+        adopted=latest(project, RulesAdopted),
+        zone=project.settings.zone,
+        is_edited=rules_are_edited(project),
+    )
+
+
+@router.post("/preview")
+def preview(request: Request, draft: Draft, project: CurrentProject, _: Reviewer) -> Response:
+    """A fault in the rules is an ordinary outcome of trying them."""
+    largest = f"FROM {CHANGES} ORDER BY abs(amount) DESC, row_id LIMIT {CHANGES_SHOWN}"
+    with open_view(project) as view:
+        try:
+            diff = diff_rules(view, draft.text)
+        except PdqError as fault:
+            return render(request, "rules/preview.html", fault=fault)
+        rows = records(view.connection, largest)
+    totals = added_up(
+        ((moved.change, moved.currency), Figure(moved.payments, moved.amount))
+        for moved in diff.movements
+        if moved.role == "orders"
+    )
+    return render(request, "rules/preview.html", fault=None, diff=diff, totals=totals, rows=rows)
+
+
+@router.post("/adopt")
+def adopt(
+    asked: Adoption, project: CurrentProject, figures: Figures, _: Reviewer
+) -> dict[str, str]:
+    from pdq_assets.pipeline import recount
+
+    save_and_adopt(project, asked.version, asked.text)
+    recount(project)
+    figures.load()
+    return {"message": "The rules are adopted, and the report follows them."}

@@ -1,0 +1,54 @@
+// The rules page. Only the text that was previewed can be adopted.
+import { reloadWith, send, showError } from "./console.js";
+
+const [editor, preview, adopt, outcome] = ["rules", "preview", "adopt", "outcome"].map((id) =>
+  document.getElementById(id),
+);
+let saved = editor.defaultValue;
+let previewed = null;
+
+function showState() {
+  const isCurrent = editor.value === previewed;
+  adopt.disabled = !isCurrent || outcome.querySelector("[data-fault]") !== null;
+  adopt.classList.toggle("primary", !adopt.disabled);
+  preview.classList.toggle("primary", adopt.disabled);
+  outcome.classList.toggle("outdated", previewed !== null && !isCurrent);
+}
+
+async function working(button, label, work) {
+  const before = button.textContent;
+  button.textContent = label;
+  preview.disabled = adopt.disabled = true;
+  await work().catch(showError);
+  button.textContent = before;
+  preview.disabled = false;
+  showState();
+}
+
+function selectLine(number) {
+  const lines = editor.value.split("\n");
+  const start = lines.slice(0, number - 1).reduce((sum, line) => sum + line.length + 1, 0);
+  editor.setSelectionRange(start, start);
+  editor.focus();
+  editor.scrollTop = (editor.scrollHeight * (number - 4)) / lines.length;
+}
+
+preview.onclick = () =>
+  working(preview, "Trying…", async () => {
+    const text = editor.value;
+    outcome.innerHTML = await send("/rules/preview", { text });
+    previewed = text;
+    const line = outcome.querySelector("[data-fault]")?.dataset.fault.match(/line (\d+)/);
+    if (line) selectLine(Number(line[1]));
+  });
+
+adopt.onclick = () =>
+  working(adopt, "Adopting…", async () => {
+    const asked = { text: previewed, version: editor.dataset.version };
+    const { message } = await send("/rules/adopt", asked);
+    saved = asked.text;
+    reloadWith(message);
+  });
+
+editor.oninput = showState;
+addEventListener("beforeunload", (event) => editor.value !== saved && event.preventDefault());
