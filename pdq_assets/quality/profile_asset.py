@@ -15,7 +15,7 @@ def profiles_asset(sources: Iterable[str]) -> dg.AssetsDefinition:
         group_name="staging",
         deps=[*map(staged_key, sources), "models"],
         kinds={"duckdb"},
-        op_tags={"dagster/priority": -2},
+        op_tags={"dagster/priority": -2, "dagster-celery/priority": 0},
         output_required=False,
     )
     def file_profiles(

@@ -26,7 +26,7 @@ class Read:
 
 
 def read_delivery(
-    project: Project, delivery: Delivery, contract: Contract, read_with: str, rows: Path
+    project: Project, delivery: Delivery, raw: Path, contract: Contract, read_with: str, rows: Path
 ) -> Read:
     def parked(error: PdqError) -> FileParked:
         return FileParked(delivery=delivery.number, read_with=read_with, reason=str(error))
@@ -34,7 +34,7 @@ def read_delivery(
     contract = _with_earlier_headers(contract, delivery)
     try:
         reading, shape = read_structured(
-            project.store.path(str(delivery.landed.object)),
+            raw,
             delivery.name,
             contract,
             rows,

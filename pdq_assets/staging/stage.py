@@ -68,12 +68,13 @@ def _work(source: str, project: Project, block: Block) -> Outcome:
     contract, known = adopted.event.contract, _stored(project, source, block["as_of"])
     read_with = reading_digest(contract)
     files = [known[number] for number in block["deliveries"]]
-    project.store.paths([str(d.landed.object) for d in files])  # fetches them together
+    raw = project.store.paths([str(delivery.landed.object) for delivery in files])
     are_large = sum(d.landed.size for d in files) > _BYTES_WORTH_A_THREAD * len(files)
     with project.scratch() as scratch:
 
         def read(at: int) -> Read:
-            return read_delivery(project, files[at], contract, read_with, scratch / str(at))
+            rows = scratch / str(at)
+            return read_delivery(project, files[at], raw[at], contract, read_with, rows)
 
         reads = in_threads(read, range(len(files)), _READING_THREADS if are_large else 1)
         names = iter(project.store.put_all([each.rows for each in reads if each.rows], "staged"))
