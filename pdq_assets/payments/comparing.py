@@ -1,7 +1,8 @@
 """Compares one new file with those in force, and takes or parks it."""
 
 import shlex
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pdq_assets.history.deliveries import Delivery, FileNames
@@ -9,6 +10,7 @@ from pdq_assets.history.events import Comparison
 from pdq_assets.landing.named_time import is_earlier_export
 from pdq_assets.payments.matching import Matching
 from pdq_assets.payments.relation import Evidence, judge
+from pdq_assets.payments.worksheet import entangled, lookalike_pairs
 from pdq_assets.project.contract import Contract
 from pdq_assets.project.folder import contract_file
 from resources.sql import Connection
@@ -20,6 +22,21 @@ class Suspects:
 
     same_name: frozenset[int]
     lookalikes: Mapping[int, int]
+
+
+def find_suspects(
+    connection: Connection, compared: Sequence[Delivery], namesakes: Mapping[int, set[int]]
+) -> dict[int, Suspects]:
+    """The files on the worksheet that need comparing one by one."""
+    shared = entangled(connection)
+    lookalikes: dict[int, dict[int, int]] = defaultdict(dict)
+    for new, earlier, rows in lookalike_pairs(connection):
+        lookalikes[new][earlier] = rows  # the pairs are sorted, so the most is kept
+    return {
+        d.number: Suspects(frozenset(namesakes.get(d.number, ())), lookalikes[d.number])
+        for d in compared
+        if d.replaces is not None or any(d.number in of for of in (shared, namesakes, lookalikes))
+    }
 
 
 def compare(

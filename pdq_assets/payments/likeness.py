@@ -1,7 +1,7 @@
 """When a changed row is a later version of an earlier one, as SQL on the worksheet."""
 
+from pdq_assets.payments.fields import MATCHED_FIELDS
 from pdq_assets.payments.period import Period, RowsByDay, full_period, main_period
-from pdq_assets.payments.worksheet import MATCHED_FIELDS
 
 # A changed row succeeds one that is left out if they alone agree on one of these sets of fields.
 _LIKENESSES = [

@@ -13,20 +13,6 @@ MOST_ACCOUNTS = 10
 FEWEST_ACCOUNT_ROWS = 3
 
 
-def list_decided(connection: Connection, decisions: str) -> None:
-    """Makes the table `decided`: the keys that any decision has ever named."""
-    connection.execute(
-        """
-        CREATE TABLE decided AS
-        SELECT DISTINCT unnest([made.payload.payment, made.payload.value]) AS identity
-        FROM unnest(from_json(?, '[{"payload": {"payment": "VARCHAR", "value": "VARCHAR"}}]'))
-            AS decisions (made)
-        """,
-        [decisions],
-    )
-    connection.execute("DELETE FROM decided WHERE identity IS NULL")
-
-
 class Matching:
     """Works on these tables.
 
@@ -177,6 +163,7 @@ class Matching:
         """
         in_use = f"(SELECT identity FROM {self._live})"
         self._connection.execute("CREATE OR REPLACE TABLE heirs (row_id BIGINT, identity VARCHAR)")
+        self._inherit_from_included_twins()
         # Those recorded in a later file that waits its turn, or withdrawn or corrected since.
         self._inherit("coalesce(contract_key, content)", f"known NOT IN {in_use}")
         out_of_force = f"minted IS NULL AND NOT taken AND known NOT IN {in_use}"
@@ -210,6 +197,21 @@ class Matching:
 
     def repeated_rows(self) -> int:
         return count(self._connection, "repeats")
+
+    def _inherit_from_included_twins(self) -> None:
+        """A person said that a repeat was a second payment. A file with both copies agrees."""
+        twins = f"""(
+            SELECT identity || '-' || delivery AS identity, content, row_id
+            FROM {self._live} AS twin
+            WHERE twin.identity IN (SELECT identity FROM repeats)
+                AND twin.identity || '-' || delivery IN (
+                    FROM included EXCEPT SELECT identity FROM {self._live}
+                    EXCEPT SELECT known FROM new
+                )
+        )"""
+        surplus = f"(FROM {_UNMATCHED} ANTI JOIN successors USING (row_id) WHERE known IS NULL)"
+        if count(self._connection, "included"):
+            self._connection.execute(f"INSERT INTO heirs {_paired(surplus, twins, 'content')}")
 
     def _inherit(self, likeness: str, among_rows: str, *, only_if_alone: bool = False) -> None:
         alone = f"NOT {only_if_alone} OR count(*) OVER (PARTITION BY likeness) = 1"

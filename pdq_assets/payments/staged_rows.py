@@ -7,21 +7,41 @@ from pdq_assets.history.deliveries import Delivery
 from pdq_assets.history.events import ContractAdopted, FileStaged
 from pdq_assets.project.folder import Project
 from pdq_assets.project.headers import header_key
-from pdq_assets.staging.reading.result import OTHER_PREFIX
+from pdq_assets.project.layout import PAYMENT_FIELDS
+from pdq_assets.staging.reading.result import OTHER_PREFIX, STAGED_COLUMNS
 from resources.sql import identifier, literal, literals, parquet
 
 ROWS_PER_DELIVERY = 2**32
+# An identity, less the suffix that it has if it was once the key of a repeat.
+FAMILY = "split_part(identity, '-', 1)"
+
+_NO_FILE = f"""(
+    SELECT {", ".join(f"NULL::{kind} AS {name}" for name, kind in STAGED_COLUMNS.items())},
+        0 AS file_index
+    WHERE false
+)"""
+
+
+def key_from(*values: str) -> str:
+    return f"'p' || left(md5(concat_ws(' ', {', '.join(values)})), 16)"
 
 
 def staged_rows_sql(project: Project, adopted: ContractAdopted, files: Sequence[Delivery]) -> str:
-    """`files` must be staged, and there must be at least one."""
+    """A subquery. `minted` is a key for the row, should it be a new payment."""
     by_headers: dict[tuple[str, ...], list[tuple[Delivery, FileStaged]]] = defaultdict(list)
     for delivery in files:
         if delivery.staged:
             by_headers[delivery.staged.other_headers].append((delivery, delivery.staged))
-    return " UNION ALL ".join(
-        _select(project, adopted, headers, group) for headers, group in by_headers.items()
-    )
+    groups = by_headers.items() or [((), [])]
+    return f"({' UNION ALL '.join(_select(project, adopted, *group) for group in groups)})"
+
+
+def with_copies(rows: str) -> str:
+    """Numbers the rows of a file that are the same in every column, by the screening's `twins`."""
+    return f"""(
+        SELECT staged.* EXCLUDE (whole_row), coalesce(copy, 1) AS copy
+        FROM {rows} AS staged LEFT JOIN twins USING (row_id)
+    )"""
 
 
 def _select(
@@ -31,27 +51,26 @@ def _select(
     group: Sequence[tuple[Delivery, FileStaged]],
 ) -> str:
     contract = adopted.contract
-    numbers = [delivery.number for delivery, _ in group]
+    paths = project.store.paths([staged.object for _, staged in group])
+    others = "".join(f", {identifier(OTHER_PREFIX + header)}" for header in headers)
     return f"""
         SELECT
-            files.delivery * {ROWS_PER_DELIVERY} + ordinal AS row_id,
-            {literal(adopted.source)} AS source, {literal(contract.role)} AS role,
-            files.delivery, files.file, part, row, id, paid_on,
-            {"-" if contract.sign < 0 else ""}amount AS amount,
-            coalesce(currency, {literal(adopted.default_currency)}) AS currency,
-            payee, description, account, category AS own_category,
+            row_id, {literal(adopted.source)} AS source, {literal(contract.role)} AS role,
+            delivery, ({literals(d.name for d, _ in group)}::VARCHAR[])[position] AS file,
+            part, row, id, paid_on, {"-" if contract.sign < 0 else ""}amount AS amount,
+            currency, payee, description, account, category AS own_category,
             {_other_columns(headers)} AS other, problem,
             {contract.kind == "statement"} AND coalesce(sign(amount) = {-contract.sign}, false)
-                AS money_in
+                AS money_in,
+            hash(delivery, {", ".join(PAYMENT_FIELDS)}, problem {others}) AS whole_row,
+            {key_from("row_id", "paid_on", "coalesce(id, payee)")} AS minted
         FROM (
-            SELECT *, file_index AS position
-            FROM {parquet(project.store.path(staged.object) for _, staged in group)}
+            SELECT * REPLACE (coalesce(currency, {literal(adopted.default_currency)}) AS currency),
+                file_index::BIGINT + 1 AS position,
+                ({[d.number for d, _ in group]}::BIGINT[])[position] AS delivery,
+                delivery * {ROWS_PER_DELIVERY} + ordinal AS row_id
+            FROM {parquet(paths) if paths else _NO_FILE}
         )
-        JOIN (
-            SELECT unnest(range({len(group)})) AS position,
-                unnest({numbers})::BIGINT AS delivery,
-                unnest({literals(delivery.name for delivery, _ in group)}) AS file
-        ) AS files USING (position)
     """
 
 

@@ -4,8 +4,29 @@ from collections.abc import Collection
 
 from resources.sql import Connection, among
 
-WANTED = "wanted"
+# The rows to record, which cover the recorded rows in SCOPE.
+WANTED = """
+    FROM (
+        SELECT * EXCLUDE (identity, copy, ended_by, payment, category, standing) FROM source_rows
+        SEMI JOIN (FROM rewritten WHERE NOT read_again) USING (row_id)
+        UNION ALL BY NAME SELECT * EXCLUDE (copy, minted) FROM staged
+    ) JOIN settled USING (row_id)
+"""
 SCOPE = "row_id IN (SELECT row_id FROM rewritten)"
+
+
+def lone_rows_sql(staged: str, *, drop_twins: bool) -> str:
+    """The rows to record of new files that no other bears on, which need no worksheet."""
+    return f"""
+        SELECT * EXCLUDE (minted), minted AS identity, minted AS payment, own_category AS category,
+            NULL::BIGINT AS ended_by,
+            CASE
+                WHEN problem IS NOT NULL THEN 'held'
+                WHEN copy > 1 AND {drop_twins} THEN 'twin'
+                ELSE 'current'
+            END AS standing
+        FROM {staged}
+    """
 
 
 def settle_standing(
@@ -15,7 +36,7 @@ def settle_standing(
     withdrawn: Collection[int],
     drop_twins: bool,
 ) -> None:
-    """Makes the view WANTED, which covers the recorded rows in SCOPE."""
+    """Makes the tables that WANTED and SCOPE need."""
     connection.execute(f"""
         CREATE TABLE settled AS
         WITH named AS (
@@ -35,11 +56,20 @@ def settle_standing(
             FROM named GROUP BY identity HAVING count(*) > 1
         ),
         placed AS (
-            SELECT named.*, coalesce(row_id = bearer, true) AS is_bearer, repeated.category
+            SELECT named.*, repeated.category,
+                -- An included repeat lends its key to a second copy only while that one is taken.
+                coalesce(row_id = bearer, true) AND (taken OR NOT contains(identity, '-'))
+                    AS is_bearer
             FROM named LEFT JOIN repeated USING (identity)
-        )
+        ),
+        lent AS (SELECT identity FROM named WHERE taken AND contains(identity, '-'))
         SELECT row_id, identity, copy, ended_by,
-            if(is_bearer, identity, identity || '-' || delivery) AS payment,
+            CASE
+                WHEN is_bearer THEN identity
+                WHEN identity || '-' || delivery IN (FROM lent)
+                    THEN concat_ws('-', identity, delivery, 0)
+                ELSE identity || '-' || delivery
+            END AS payment,
             if(is_bearer, coalesce(category, own_category), own_category) AS category,
             CASE
                 WHEN {among("delivery", withdrawn)} THEN 'withdrawal'
@@ -58,9 +88,3 @@ def settle_standing(
         WHERE read_again OR (was.payment, was.category, was.standing, was.ended_by)
             IS DISTINCT FROM (now.payment, now.category, now.standing, now.ended_by);
     """)
-    unread = """
-        SELECT * EXCLUDE (identity, copy, ended_by, payment, category, standing) FROM recorded
-        SEMI JOIN (FROM rewritten WHERE NOT read_again) USING (row_id)
-    """
-    both = f"{unread} UNION ALL BY NAME FROM staged" if compared else unread
-    connection.execute(f"CREATE VIEW {WANTED} AS FROM ({both}) JOIN settled USING (row_id)")

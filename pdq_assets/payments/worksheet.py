@@ -1,68 +1,39 @@
-"""The table `rows`: a narrow copy of a source's rows, on which identities are worked out.
+"""The table `rows`: a narrow copy of the rows in question, on which identities are worked out.
 
-It expects the views `recorded` (the source's rows as last recorded) and `staged` (the files to be
-compared, or compared again).
+It expects the views `source_rows` (all that is recorded of the source) and `staged` (the files to
+be compared, or compared again), and the screening's `shapes`.
 """
 
 from collections.abc import Collection
 
-from pdq_assets.project.headers import header_key
-from pdq_assets.project.layout import PAYMENT_FIELDS
+from pdq_assets.payments.fields import (
+    MATCHED_FIELDS,
+    OPTIONAL_FIELDS,
+    TEXT_FIELDS,
+    comparable,
+    contract_key,
+    hashed,
+    joined,
+    kinship,
+)
+from pdq_assets.payments.staged_rows import FAMILY, key_from
 from resources.sql import Connection, among, count, literal
 
-# The fields that two rows must share to be the same payment, as the worksheet holds them.
-MATCHED_FIELDS = ("id", "paid_on", "amount", "currency", "payee", "description", "account")
-
-# A spreadsheet turns a long number into this, which says nothing of what it was.
-_ROUNDED = r"(contains({0}, 'E+') AND {0} ~ '\d([.,]\d+)?E\+\d+')"
-# What a changed row most likely still shares with its earlier version.
-KINSHIP = "hash(paid_on, coalesce(id, hash(payee, description)))"
-
-
-def _comparable(column: str) -> str:
-    """Saving a file again may change letter case, spacing or a number's leading zeros."""
-    if column in ("paid_on", "amount", "currency"):
-        return f"{column}::VARCHAR"
-    text = f"lower({column})"
-    for space in (" ", "\n", "\r", "\N{NO-BREAK SPACE}"):
-        text = f"replace({text}, '{space}', '')"
-    return f"ltrim({text}, '0')" if column in ("id", "account") else text
-
-
-def _joined(parts: Collection[str]) -> str:
-    separated = ", chr(31), ".join(parts)
-    return f"md5_number(concat({separated}))"
-
-
-def _contract_key(key: Collection[str]) -> str:
-    """Null where the contract has no key, or the row leaves it empty."""
-    if not key:
-        return "NULL::UHUGEINT"
-    parts = [
-        name.replace("category", "own_category") + "::VARCHAR"
-        if name in PAYMENT_FIELDS
-        else f"other[{literal(header_key(name))}]"
-        for name in key
-    ]
-    complete = " AND ".join(f"{part} IS NOT NULL" for part in parts)
-    return f"if({complete} AND problem IS NULL, {_joined(parts)}, NULL)"
+KINSHIP = kinship("id", "payee", "description")
 
 
 def _narrow(relation: str, key: Collection[str], extra: str) -> str:
-    comparable = ", ".join(f"{_comparable(field)} AS text_{field}" for field in MATCHED_FIELDS)
-    hashed = ", ".join(
-        f"if({field} IS NULL OR {_ROUNDED.format(field)}, NULL, hash(text_{field})) AS {field}"
-        for field in ("id", "payee", "description", "account")
-    )
+    texts = ", ".join(f"{comparable(field)} AS text_{field}" for field in MATCHED_FIELDS)
+    hashes = ", ".join(f"{hashed(field, f'text_{field}')} AS {field}" for field in TEXT_FIELDS)
     content = [*(f"text_{field}" for field in MATCHED_FIELDS), "problem"]
     if key:  # the key says which payment it is, so a change in any column is a new version
         exact = "(id, payee, description, account, own_category, other)::VARCHAR"
         content.append(f"if(contract_key IS NULL, NULL, {exact})")
     return f"""
-        SELECT row_id, delivery, paid_on, amount, nullif(currency, 'XXX') AS currency, {hashed},
+        SELECT row_id, delivery, paid_on, amount, nullif(currency, 'XXX') AS currency, {hashes},
             own_category, problem IS NOT NULL AS held,
-            {_joined(content)} AS content, contract_key, {extra}
-        FROM (SELECT *, {comparable}, {_contract_key(key)} AS contract_key FROM {relation})
+            {joined(content)} AS content, contract_key, {extra}
+        FROM (SELECT *, {texts}, {contract_key(key)} AS contract_key FROM {relation})
     """
 
 
@@ -71,13 +42,22 @@ def fill_worksheet(
     *,
     key: Collection[str],
     first_changed: int,
+    involved: Collection[int],
     compared: Collection[int],
     salt: str,
 ) -> None:
-    """Puts the source back as it stood before `first_changed`, with `compared` yet to be taken.
+    """Puts the involved files back as they stood before `first_changed`, with `compared` yet to be
+    taken. Of other files it has only the rows that share a payment with those.
 
     `known` is the identity that a row was recorded with; `minted` is one that no row has had.
     """
+    connection.execute(f"""
+        CREATE TABLE loaded AS SELECT row_id FROM source_rows WHERE {FAMILY} IN (
+            SELECT {FAMILY} FROM source_rows WHERE {among("delivery", involved)}
+        );
+        CREATE VIEW recorded AS FROM source_rows SEMI JOIN loaded USING (row_id);
+        DELETE FROM shapes WHERE NOT {among("delivery", involved)};
+    """)
     kept = _narrow(
         f"(FROM recorded WHERE NOT {among('delivery', compared)})",
         key,
@@ -86,33 +66,29 @@ def fill_worksheet(
         delivery < {first_changed} AND standing NOT IN ('withdrawal', 'parked') AS taken""",
     )
     connection.execute(f"CREATE TABLE rows AS {kept}")
-    if not compared:
+    fresh = _narrow("staged", key, "copy, minted, false AS taken")
+    read_before = f"(FROM recorded WHERE {among('delivery', compared)})"
+    if not connection.execute(f"SELECT 1 FROM {read_before} LIMIT 1").fetchall():
+        connection.execute(f"INSERT INTO rows BY NAME {fresh}")
         return
-    whole_row = (
-        "hash(id, payee, description, account, own_category, map_values(other)) AS whole_row"
-    )
     occurrence = "row_number() OVER (PARTITION BY delivery, content ORDER BY row_id) AS occurrence"
-    read_before = _narrow(f"(FROM recorded WHERE {among('delivery', compared)})", key, "identity")
     connection.execute(f"""
         INSERT INTO rows BY NAME
-        WITH numbered AS (
-            SELECT * EXCLUDE (whole_row), {occurrence},
-                row_number() OVER (PARTITION BY delivery, content, whole_row ORDER BY row_id)
-                    AS copy
-            FROM ({_narrow("staged", key, whole_row)})
+        WITH numbered AS (SELECT *, {occurrence} FROM ({fresh})),
+        before AS (
+            SELECT row_id, delivery, content, identity, {occurrence}
+            FROM ({_narrow(read_before, key, "identity")})
         ),
-        before AS (SELECT row_id, delivery, content, identity, {occurrence} FROM ({read_before})),
         -- A row read again is known by what it says or, if that has changed, by its place.
         unchanged AS (
             SELECT numbered.row_id, before.identity
             FROM numbered JOIN before USING (delivery, content, occurrence)
         )
-        SELECT numbered.* EXCLUDE (occurrence), false AS taken,
+        SELECT numbered.* EXCLUDE (occurrence, minted),
             coalesce(unchanged.identity, in_place.identity) AS known,
-            'p' || left(md5(concat_ws(' ', delivery, content, occurrence,
-                -- A file read again may hold what one of its other rows once held.
-                if(delivery IN (SELECT delivery FROM before), {literal(salt)}, NULL))), 16)
-                AS minted
+            -- The row that was in its place may have moved, and taken its key along.
+            if(delivery IN (SELECT delivery FROM before),
+                {key_from("minted", literal(salt))}, minted) AS minted
         FROM numbered LEFT JOIN unchanged USING (row_id)
         LEFT JOIN (
             SELECT row_id, identity FROM before ANTI JOIN unchanged USING (identity)
@@ -154,11 +130,6 @@ def lookalike_pairs(connection: Connection) -> list[tuple[int, int, int]]:
 
     They differ only in a field that one of the files lacks, or they share an id, a date and more.
     """
-    optional = [field for field in MATCHED_FIELDS if field not in ("paid_on", "amount")]
-    filled = ", ".join(f"2 * count({field}) > count(*)" for field in optional)
-    connection.execute(
-        f"CREATE TABLE shapes AS SELECT delivery, [{filled}] AS filled FROM rows GROUP BY delivery"
-    )
     if count(connection, "shapes") < 2:
         return []
     pairs = """
@@ -180,7 +151,7 @@ def lookalike_pairs(connection: Connection) -> list[tuple[int, int, int]]:
     if count(connection, "(SELECT DISTINCT filled FROM shapes)") > 1:
         agree = " AND ".join(
             f"(new.{name} IS NOT DISTINCT FROM old.{name} OR new.filled[{at}] <> old.filled[{at}])"
-            for at, name in enumerate(optional, start=1)
+            for at, name in enumerate(OPTIONAL_FIELDS, start=1)
         )
         queries.append(
             alike.format(", ".join(("filled", *MATCHED_FIELDS)))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import TextIO
 
@@ -87,8 +88,9 @@ def _telling_bytes(path: Path) -> bytes:
         sample = bytearray(file.readline(_CHUNK_BYTES))
         while len(sample) < _SAMPLE_BYTES and (chunk := file.read(_CHUNK_BYTES)):
             if not chunk.isascii():
-                for line in (chunk + file.readline(_CHUNK_BYTES)).splitlines(keepends=True):
-                    if not line.isascii() and len(sample) < _SAMPLE_BYTES:
+                lines = (chunk + file.readline(_CHUNK_BYTES)).splitlines(keepends=True)
+                for line in filterfalse(bytes.isascii, lines):
+                    if len(sample) < _SAMPLE_BYTES:
                         sample += line
     # Banks frame their messages with control bytes, which in a short sample would look binary.
     return bytes(sample).translate(None, _FRAMING)

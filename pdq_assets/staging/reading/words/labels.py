@@ -117,9 +117,11 @@ def label_of(text: str) -> Label | None:
 
 def _balance_in_other_words(parts: list[str]) -> Label | None:
     """A word for balance, with nothing else but words that say which balance it is."""
+    if not _BALANCE_WORD.search(" ".join(parts)):
+        return None
     rest = [word for word in parts if not _BALANCE_WORD.fullmatch(word)]
     kinds = [_QUALIFIERS.get(word) for word in rest if not _is_trimming(word)]
-    if len(rest) == len(parts) or None in kinds:
+    if None in kinds:
         return None
     return next((kind for kind in _BALANCE_KINDS if kind in kinds), None)
 

@@ -1,0 +1,53 @@
+"""Tells when a ledger's export seems to have turned its signs round."""
+
+import shlex
+from collections.abc import Mapping
+
+from pdq_assets.history.deliveries import Delivery
+from pdq_assets.history.events import FileStaged
+from pdq_assets.project.contract import Contract
+
+FEWEST_ROWS = 3  # fewer may well be a day that had only refunds
+OUTNUMBERING = 2
+
+
+def sign_flips(known: Mapping[int, Delivery], contract: Contract) -> dict[int, str]:
+    """For each file that leans against the files before it, why it is parked.
+
+    A statement's money in is excluded, and an extract holds whichever rows happened to change.
+    """
+    if not contract.holds_payments or contract.kind != "ledger":
+        return {}
+    flips, leans = {}, {}
+    positive = negative = 0
+    for number, delivery in known.items():
+        if not (file := delivery.staged) or not delivery.in_force or delivery.is_extract:
+            continue
+        lean = _lean(file.positive_rows, file.negative_rows)
+        is_against = lean * _lean(positive, negative) < 0
+        # Said to be new data, or to replace only files that lean the same way.
+        replaced = delivery.replaces
+        is_settled = replaced is not None and all(leans.get(n) == lean for n in replaced)
+        if is_against and max(file.positive_rows, file.negative_rows) >= FEWEST_ROWS:
+            if not is_settled:
+                flips[number] = _how_to_settle(delivery, file, lean)
+                continue
+        else:  # a file of refunds does not change what is usual
+            positive, negative = positive + file.positive_rows, negative + file.negative_rows
+        leans[number] = lean
+    return flips
+
+
+def _lean(positive: int, negative: int) -> int:
+    return (positive > OUTNUMBERING * negative) - (negative > OUTNUMBERING * positive)
+
+
+def _how_to_settle(delivery: Delivery, file: FileStaged, lean: int) -> str:
+    sign, usual = ("positive", "negative")[::lean]
+    return (
+        f"{delivery.name}: {max(file.positive_rows, file.negative_rows):,} of its {file.rows:,}"
+        f" amounts are {sign}, but earlier files' are mostly {usual}, so its signs may be the other"
+        " way round. If they are right, say so with"
+        f" `pdq add {shlex.quote(delivery.name)} --source {delivery.source} --new`. If not,"
+        " withdraw it, then export it again or give it a source of its own."
+    )
