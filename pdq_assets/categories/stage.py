@@ -18,6 +18,7 @@ from pdq_assets.history.events import (
     PaymentDecided,
     PaymentsBatch,
     PredictionsBatch,
+    VerdictsBatch,
 )
 from pdq_assets.history.journal import happened, latest
 from pdq_assets.history.view import View, open_view
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 BLOCK_ROWS = 100_000
 
-_INPUTS = (PaymentsBatch, LinksBatch, PaymentDecided, DecisionUndone)
+_INPUTS = (PaymentsBatch, LinksBatch, VerdictsBatch, PaymentDecided, DecisionUndone)
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _plan(project: Project) -> list[Block]:
         return []
     with open_view(project, draft=True) as view:
         retrain_if_due(view)
-        suggest_statuses(view)
+        suggest_statuses(view, since)
         model = adopted_model(project, PURPOSE)
         if model and last and model.seq > last.seq:
             since = 0

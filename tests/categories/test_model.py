@@ -4,13 +4,18 @@ import random
 import zipfile
 
 import numpy as np
+import pyarrow as pa
 import pytest
+from scipy.sparse import random_array
 
-from pdq_assets.categories.learning import examples, linear, predicting, training
+from pdq_assets.categories.learning import chooser, effort, examples, linear, predicting, training
+from pdq_assets.categories.learning.arrays import Finder, find, mix
 from pdq_assets.categories.learning.artefact import load, save
 from pdq_assets.categories.learning.calibration import Calibration, discount_bursts
+from pdq_assets.categories.learning.machine import fit_machines
+from pdq_assets.categories.learning.trees import plain_tree, summed_leaves
 from resources.errors import PdqError
-from tests.categories.made_up import purchases, table
+from tests.categories.made_up import GOODS, purchases, table
 
 LATER = purchases(60, start=1000)
 
@@ -75,15 +80,48 @@ def test_the_same_labels_in_any_order_give_the_same_model(model):
     assert train_model(table(purchases(200)[::-1])) == model
 
 
-def test_a_model_is_json_and_plain_arrays_with_trees_that_split(model):
-    with zipfile.ZipFile(io.BytesIO(model)) as archive:
+def test_a_model_is_json_and_plain_arrays(model):
+    unpacked = pa.input_stream(pa.py_buffer(model), compression="zstd").read()
+    with zipfile.ZipFile(io.BytesIO(unpacked)) as archive:
         arrays = [name for name in archive.namelist() if name != "model.json"]
         assert all(
             np.load(archive.open(name), allow_pickle=False).dtype != object for name in arrays
         )
-        assert (
-            "split_feature" in json.loads(archive.read("model.json"))["model"]["chooser"]["trees"]
-        )
+        assert json.loads(archive.read("model.json"))["model"]["categories"] == sorted(GOODS)
+
+
+def test_trees_give_what_lightgbm_gives():
+    import lightgbm as lgb
+
+    chance = np.random.default_rng(0)
+    kind, size, lead = chance.integers(0, 12, 3000), *chance.normal(size=(2, 3000)).astype("f4")
+    lead[lead > 1] = np.inf
+    features = np.array([kind, size, lead], np.float32).T
+    target = (kind % 3 == 0) + size * np.isinf(lead) + (size > 0)
+    data = lgb.Dataset(features[kind < 10], target[kind < 10], categorical_feature=[0])
+    booster = lgb.train(chooser.SETTINGS | {"feature_fraction": 1}, data, 10)
+    trees = [plain_tree(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
+    assert summed_leaves(trees, [kind, size, lead]) == pytest.approx(booster.predict(features))
+
+
+def test_the_machines_agree_with_liblinear():
+    from sklearn.svm import LinearSVC
+
+    chance = np.random.default_rng(0)
+    vectors = random_array((600, 200), density=0.03, dtype=np.float32, format="csr", rng=chance)
+    labels = (vectors @ chance.normal(size=(200, 4))).argmax(axis=1)
+    importance = chance.uniform(1, 3, 600)
+    weights, intercepts = fit_machines(vectors, labels, importance, categories=4, passes=40)
+    peer = LinearSVC(C=0.5).fit(vectors, labels, importance)
+    assert np.abs(vectors @ weights + intercepts - peer.decision_function(vectors)).mean() < 0.1
+
+
+@pytest.mark.parametrize("size", [0, 1, 1000])
+def test_hashes_are_found_by_their_leading_bits(size):
+    edges = np.array([0, 1, 2**64 - 2, 2**64 - 1], np.uint64)
+    wanted = np.concatenate([edges, mix(np.arange(2000), 0)])
+    hashes = np.sort(wanted[1::2][:size])
+    assert Finder(hashes)(wanted).tolist() == find(hashes, wanted).tolist()
 
 
 def test_a_model_of_another_format_is_refused():
@@ -91,7 +129,7 @@ def test_a_model_of_another_format_is_refused():
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr("model.json", '{"version": 999}')
     with pytest.raises(PdqError, match="format 999"):
-        guesses(buffer.getvalue(), LATER)
+        guesses(pa.compress(buffer.getvalue(), "zstd"), LATER)
 
 
 @pytest.mark.parametrize("labels", [1, 2, 3, 10])
@@ -151,6 +189,7 @@ def test_confidence_is_about_as_high_as_accuracy_when_labels_are_noisy():
         for row in purchases(1500)
     ]
     noisy = train_model(table(rows[:900]))
+    assert isinstance(load(noisy).chooser.trees[0], list), "the trees have splits"
     found = guesses(noisy, rows[900:])
     assert np.mean([g["confidence"] for g in found]) == pytest.approx(
         accuracy(noisy, rows[900:]), abs=0.06
@@ -160,7 +199,7 @@ def test_confidence_is_about_as_high_as_accuracy_when_labels_are_noisy():
 
 
 def test_old_and_rare_categories_outlive_the_limits_on_training(monkeypatch):
-    monkeypatch.setattr(examples, "FOR_TALLIES", (100, 40))
+    monkeypatch.setattr(effort, "MANY_LABELS", 100)
     monkeypatch.setattr(examples, "FOR_TEXT", (60, 20))
     monkeypatch.setattr(training, "MAX_REHEARSED", 50)
     monkeypatch.setattr(linear, "MAX_CATEGORIES", 3)

@@ -1,8 +1,9 @@
 import json
 import shutil
+from collections import Counter
 from datetime import date
 
-from pdq_assets.categories import retraining, stage
+from pdq_assets.categories import orders, retraining, stage
 from pdq_assets.categories.assets import model_metadata
 from pdq_assets.categories.evaluation import PURPOSE, drops, score
 from pdq_assets.categories.stage import categorise_payments
@@ -182,3 +183,17 @@ def test_predictions_kept_up_to_date_equal_those_made_afresh(desk, monkeypatch):
     desk.pdq("set-category", "spend:P0", "Fuel")
     desk.refresh()
     assert predictions(desk.project) == kept
+
+
+def test_training_reads_the_latest_labels_and_older_ones_of_every_category(desk, monkeypatch):
+    monkeypatch.setattr(orders, "LATEST_LABELS", 8)
+    monkeypatch.setattr(orders, "OLDER_LABELS", 7)
+    rows = purchases(80)
+    rows[0] |= {"category": "Legal"}
+    desk.pdq("add", desk.file("a.csv", lines(rows), LABELLED_HEADER), "--source", "spend")
+    take_in_files(desk.project)
+    with open_view(desk.project, draft=True) as view:
+        read = orders.to_learn_from(view.connection, orders.LABELS).to_pylist()
+    assert [row["description"] for row in read[7:]] == [row["description"] for row in rows[-8:]]
+    older = {(row["category"], row["payee"]) for row in read[:7]}
+    assert Counter(name for name, _ in older) == {"Legal": 1, "Fuel": 2, "Rent": 2, "Food": 2}

@@ -1,11 +1,23 @@
 """Array helpers that the learners share."""
 
-from typing import Any
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Item, Result = TypeVar("Item"), TypeVar("Result")
+
+MOST_THREADS = 4  # each holds a chunk's arrays
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
+        return list(pool.map(work, items))
 
 
 def mix(first: Array, second: Array | int) -> Array:
@@ -18,12 +30,51 @@ def mix(first: Array, second: Array | int) -> Array:
     return mixed
 
 
+def chance_of(log_odds: Array) -> Array:
+    return np.asarray((1 + np.tanh(log_odds / 2)) / 2)
+
+
 def find(ordered: Array, wanted: Array) -> Array:
     """Where each wanted value is in a sorted array, or -1."""
     if not len(ordered):
         return np.full(len(wanted), -1)
     places = np.minimum(np.searchsorted(ordered, wanted), len(ordered) - 1)
     return np.where(ordered[places] == wanted, places, -1)
+
+
+class Finder:
+    """As `find`, for sorted hashes. Their leading bits say where to look, which is quicker."""
+
+    def __init__(self, hashes: Array) -> None:
+        bits = len(hashes).bit_length() + 1
+        self._shift = np.uint64(64 - bits)
+        sizes = np.bincount((hashes >> self._shift).view(np.int64), minlength=2**bits)
+        self._starts = (sizes.cumsum() - sizes).astype(np.int32)
+        self._hashes = np.append(hashes, np.uint64(2**64 - 1))
+
+    def __call__(self, wanted: Array) -> Array:
+        places = self._starts.take((wanted >> self._shift).view(np.int64))
+        short = np.flatnonzero(self._hashes.take(places) < wanted)
+        while len(short):
+            places[short] += 1
+            short = short[self._hashes.take(places[short]) < wanted[short]]
+        is_found = (self._hashes.take(places) == wanted) & (places < len(self._hashes) - 1)
+        return np.where(is_found, places, -1)
+
+
+def numbered(hashes: Array) -> tuple[Array, Array]:
+    """The distinct hashes, and each one's place among them."""
+    encoded = pa.array(hashes).dictionary_encode()
+    return encoded.dictionary.to_numpy(), encoded.indices.to_numpy()
+
+
+def distinct_places(places: Array, size: int) -> tuple[Array, Array]:
+    """As `numbered`, for numbers below `size`."""
+    is_used, renumbered = np.zeros(size, bool), np.empty(size, np.int32)
+    is_used[places] = True
+    used = np.flatnonzero(is_used)
+    renumbered[used] = np.arange(len(used))
+    return used, renumbered[places]
 
 
 def run_starts(grouped: Array) -> Array:

@@ -7,6 +7,7 @@ from dataclasses import fields, is_dataclass
 from typing import Any, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
+import pyarrow as pa
 from scipy.sparse import csr_array
 
 from pdq_assets.categories.learning.training import Model
@@ -22,7 +23,7 @@ def save(model: Model) -> bytes:
 
         def write(name: str, content: bytes | str) -> None:
             # A bare ZipInfo has a fixed date, so the same model gives the same bytes.
-            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1)
+            archive.writestr(zipfile.ZipInfo(name), content)
 
         def plain(value: Any) -> Any:
             if isinstance(value, np.ndarray):
@@ -35,11 +36,15 @@ def save(model: Model) -> bytes:
             return {field.name: getattr(value, field.name) for field in fields(value)}
 
         write(MANIFEST, json.dumps({"version": VERSION, "model": model}, default=plain))
-    return buffer.getvalue()
+    packed = pa.BufferOutputStream()
+    with pa.CompressedOutputStream(packed, "zstd") as stream:  # far quicker than a zip's own
+        stream.write(buffer.getbuffer())
+    return bytes(packed.getvalue())
 
 
 def load(artefact: bytes) -> Model:
-    with zipfile.ZipFile(io.BytesIO(artefact)) as archive:
+    unpacked = pa.input_stream(pa.py_buffer(artefact), compression="zstd").read()
+    with zipfile.ZipFile(io.BytesIO(unpacked)) as archive:
         manifest = json.loads(archive.read(MANIFEST))
         if manifest["version"] != VERSION:
             raise PdqError(f"The category model has format {manifest['version']}, not {VERSION}")

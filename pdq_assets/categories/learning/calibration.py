@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, logit
 
-from pdq_assets.categories.learning.arrays import Array, mix
+from pdq_assets.categories.learning.arrays import Array, chance_of, mix
 
 FIRMNESS = 2.0
 # Many sure payments must not carry very doubtful ones past review: none passes that is about
@@ -26,12 +24,14 @@ class Calibration:
 
     @classmethod
     def fit(cls, chances: Array, right: Array, weights: Array) -> "Calibration":
+        from scipy.optimize import minimize
+
         inputs, unchanged = _inputs(chances), np.array([1.0, 0.0])
 
         def loss(line: Array) -> tuple[float, Array]:
             log_odds, moved = inputs @ line, line - unchanged
             value = weights @ (np.logaddexp(0, log_odds) - log_odds * right)
-            slope = inputs.T @ (weights * (expit(log_odds) - right)) + FIRMNESS * moved
+            slope = inputs.T @ (weights * (chance_of(log_odds) - right)) + FIRMNESS * moved
             return value + FIRMNESS * (moved @ moved) / 2, slope
 
         line = minimize(loss, unchanged, jac=True, bounds=[(0.1, None), (None, None)]).x
@@ -70,8 +70,9 @@ def discount_bursts(period: Array, labels: Array, predicted: Array, chances: Arr
 
 
 def _inputs(chances: Array) -> Array:
-    return np.column_stack([logit(chances.clip(1e-5, 1 - 1e-5)), np.ones(len(chances))])
+    chances = chances.clip(1e-5, 1 - 1e-5)
+    return np.column_stack([np.log(chances / (1 - chances)), np.ones(len(chances))])
 
 
 def _confidence(line: Array, chances: Array) -> Array:
-    return np.asarray(expit(_inputs(chances) @ line).clip(0.001, 0.999).round(3))
+    return np.asarray(chance_of(_inputs(chances) @ line).clip(0.001, 0.999).round(3))

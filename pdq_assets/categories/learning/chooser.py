@@ -5,16 +5,15 @@ on, still give a sensible answer.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-import lightgbm as lgb
 import numpy as np
-from scipy.optimize import minimize
 
 from pdq_assets.categories.learning.arrays import Array
 from pdq_assets.categories.learning.candidates import Candidates
+from pdq_assets.categories.learning.effort import Effort
 from pdq_assets.categories.learning.proposer import TELLING_KEYS, TEXT_WEIGHT
+from pdq_assets.categories.learning.trees import Tree, plain_tree, summed_leaves
 
 # The weights of the sum before any label has been seen, and how firmly they are held.
 FIRST_WEIGHTS = {
@@ -29,14 +28,12 @@ FIRST_WEIGHTS = {
 FIRST_INTERCEPT = 2.0
 FIRMNESS = 8.0
 
-ROUNDS = 80
 SETTINGS: dict[str, Any] = {
-    "learning_rate": 0.08,
-    "num_leaves": 24,
     "min_data_in_leaf": 20,
     "lambda_l2": 40,
     "feature_fraction": 0.25,
     "max_bin": 63,
+    "use_missing": False,
     "feature_pre_filter": False,
     "force_col_wise": True,
     "deterministic": True,
@@ -50,18 +47,22 @@ SETTINGS: dict[str, Any] = {
 @dataclass(frozen=True)
 class Chooser:
     weights: Array
-    trees: str  # LightGBM's text format; empty if there was too little to grow any
+    trees: list[Tree]  # none if there was too little to grow any
 
     @classmethod
     def untaught(cls) -> "Chooser":
-        return cls(np.array([*FIRST_WEIGHTS.values(), FIRST_INTERCEPT]), "")
+        return cls(np.array([*FIRST_WEIGHTS.values(), FIRST_INTERCEPT]), [])
 
     @classmethod
-    def fit(cls, candidates: Candidates, labels: Array, importance: Array) -> "Chooser":
+    def fit(
+        cls, candidates: Candidates, labels: Array, importance: Array, effort: Effort
+    ) -> "Chooser":
         right = (candidates.category == labels[candidates.row]).astype(np.float64)
         weights = _fit_weights(candidates, right, importance)
         if len(right) < 2 * SETTINGS["min_data_in_leaf"]:
-            return cls(weights, "")
+            return cls(weights, [])
+        import lightgbm as lgb
+
         start, counted = _summed(candidates) @ weights, importance[candidates.row]
 
         def objective(added: Array, _: lgb.Dataset) -> tuple[Array, Array]:
@@ -69,33 +70,32 @@ class Chooser:
             return counted * (chances - right), counted * (chances * (1 - chances) + 1e-6)
 
         category = list(candidates.evidence).index("category")
-        data = lgb.Dataset(_features(candidates, start), right, categorical_feature=[category])
-        booster = lgb.train(SETTINGS | {"objective": objective}, data, ROUNDS)
-        return cls(weights, booster.model_to_string())
+        features = np.array(_features(candidates, start), np.float32).T
+        data = lgb.Dataset(features, right, categorical_feature=[category])
+        growth = {"num_leaves": effort.leaves, "learning_rate": effort.learning_rate}
+        settings = SETTINGS | growth | {"objective": objective}
+        grown = lgb.train(settings, data, effort.rounds).dump_model()
+        return cls(weights, [plain_tree(tree["tree_structure"]) for tree in grown["tree_info"]])
 
     def choose(self, candidates: Candidates) -> tuple[Array, Array]:
         """For each payment, the candidate picked and the chance that it is right."""
         log_odds = _summed(candidates) @ self.weights
-        if self.trees:
-            features = _features(candidates, log_odds)
-            log_odds += self._booster.predict(features, raw_score=True, num_threads=1)
+        log_odds += summed_leaves(self.trees, _features(candidates, log_odds))
         best = candidates.best(log_odds)
         return best, candidates.chances(log_odds)[best]
-
-    @cached_property
-    def _booster(self) -> lgb.Booster:
-        return lgb.Booster(model_str=self.trees)
 
 
 def _summed(candidates: Candidates) -> Array:
     return np.column_stack([candidates.columns(FIRST_WEIGHTS), np.ones(len(candidates.row))])
 
 
-def _features(candidates: Candidates, start: Array) -> Array:
-    return np.array([*candidates.evidence.values(), start], np.float32).T
+def _features(candidates: Candidates, start: Array) -> list[Array]:
+    return [*candidates.evidence.values(), start.astype(np.float32)]
 
 
 def _fit_weights(candidates: Candidates, right: Array, importance: Array) -> Array:
+    from scipy.optimize import minimize
+
     first, evidence = Chooser.untaught().weights, _summed(candidates)
     counted = importance[candidates.row]
 

@@ -6,13 +6,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pdq_assets.categories.learning.arrays import Array, find, last_of_each, mix, ranks_within
+from pdq_assets.categories.learning.arrays import (
+    Array,
+    find,
+    in_threads,
+    last_of_each,
+    mix,
+    ranks_within,
+)
+from pdq_assets.categories.learning.effort import Effort, effort_for
 from pdq_assets.categories.learning.rows import TEXT_FIELDS, Rows, rows_of, split_fields
 from pdq_assets.categories.learning.terms import Terms, take_terms, terms_of
 
-CHUNK_ROWS = 50_000
-# How many of the latest payments are kept, and how many distinct older ones.
-FOR_TALLIES = (100_000, 100_000)
+CHUNK_ROWS = 25_000
+# How many of the latest payments the text models read, and how many distinct older ones.
 FOR_TEXT = (20_000, 10_000)
 
 
@@ -26,6 +33,7 @@ class Lesson:
     terms: Terms
     text_labels: Array
     importance: Array
+    effort: Effort
 
 
 @dataclass(frozen=True)
@@ -42,12 +50,11 @@ class Examples:
         categories = sorted(pc.unique(labelled["category"]).to_pylist())
         labels = pc.index_in(labelled["category"], pa.array(categories)).to_numpy()
         chunks = (labelled.slice(at, CHUNK_ROWS) for at in range(0, len(labelled), CHUNK_ROWS))
-        rows = Rows.join([rows_of(chunk, split_fields(chunk)) for chunk in chunks])
+        rows = Rows.join(in_threads(lambda chunk: rows_of(chunk, split_fields(chunk)), chunks))
         day = labelled["paid_on"].cast(pa.date32()).cast(pa.int32()).fill_null(0).to_numpy()
         # A day's rows are shuffled by content, since a file may be sorted by category.
         shuffle = mix(rows.keys["text"], rows.amount.view(np.uint64))
         order = np.lexsort((mix(shuffle, labels), shuffle, day))
-        order = order[_thin(rows.take(order), labels[order], *FOR_TALLIES)]
         rows, labels = rows.take(order), labels[order]
         with_text = _thin(rows, labels, *FOR_TEXT)
         texts = labelled.select([*TEXT_FIELDS, "amount"]).take(order[with_text])
@@ -60,6 +67,10 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def effort(self) -> Effort:
+        return effort_for(len(self))
 
     def before(self, end: int) -> Lesson:
         earlier = self.with_text[self.with_text < end]
@@ -75,6 +86,7 @@ class Examples:
             terms=take_terms(self.terms, np.concatenate([distinct, len(self.with_text) + seen])),
             text_labels=np.concatenate([self.labels[earlier[distinct]], seen]),
             importance=np.concatenate([importance, np.ones(len(seen))]),
+            effort=self.effort,
         )
 
     def between(self, start: int, end: int) -> tuple[Rows, Terms]:

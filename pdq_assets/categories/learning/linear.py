@@ -1,82 +1,111 @@
-"""A linear support vector machine that scores every category from a payment's terms."""
+"""Two linear machines that score every category from a payment's terms."""
 
-import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import diags_array
-from sklearn.svm import LinearSVC
 
 from pdq_assets.categories.learning.arrays import Array, find
+from pdq_assets.categories.learning.examples import Lesson
+from pdq_assets.categories.learning.machine import UNSCORED, fit_machines
 from pdq_assets.categories.learning.terms import Terms
-from pdq_assets.categories.learning.vocabulary import Vocabulary
+from pdq_assets.categories.learning.vocabulary import Known, Vocabulary, scales
 
 # Time and memory grow with the categories. Rarer ones are still proposed from history.
 MAX_CATEGORIES = 300
 MAX_WEIGHTS = 12_000_000
-UNSCORED = -1.0  # what a machine gives a category that it has no reason to pick
+
+# Without the payee, which otherwise drowns what was bought.
+WORDING = {
+    "description words": 0.85,
+    "description pieces": 0.85,
+    "payout_text words": 0.5,
+    "payout_text pieces": 0.5,
+}
+EVERYTHING = WORDING | {
+    "payee words": 0.7,
+    "payee pieces": 0.7,
+    "account words": 0.5,
+    "account pieces": 0.5,
+    "words by payee": 0.5,
+    "size": 0.15,
+    "payee_size": 0.15,
+}
+
+
+@dataclass(frozen=True)
+class Machine:
+    emphasis: dict[str, float]
+    weights: Array  # terms by scored categories, each times the term's worth
+    intercepts: Array
+
+    def scores(self, known: Mapping[str, Known]) -> Array:
+        by_block = scales(known, self.emphasis)
+        total = np.tile(self.intercepts, (len(by_block["description words"]), 1))
+        for name, scale in by_block.items():
+            if len(term := known[name].term):
+                part = known[name].block.total(self.weights.take(term, axis=0).astype(np.float32))
+                part *= scale[:, None]
+                total += part
+        return total
 
 
 @dataclass(frozen=True)
 class TextModel:
-    emphasis: dict[str, float]
     vocabulary: Vocabulary
-    scored: Array  # the categories that it has weights for
-    weights: Array  # terms (and a last row for unknown ones) by scored categories
-    intercepts: Array  # for every category
+    scored: Array  # the categories that the machines have weights for
+    everything: Machine
+    wording: Machine
 
     @classmethod
-    def fit(
-        cls,
-        terms: Terms,
-        labels: Array,
-        importance: Array,
-        categories: int,
-        emphasis: dict[str, float],
-    ) -> "TextModel":
-        terms = {name: terms[name] for name in emphasis}
+    def fit(cls, lesson: Lesson) -> "TextModel":
+        terms, labels, importance = lesson.terms, lesson.text_labels, lesson.importance
+        categories = lesson.categories
         uses = np.bincount(labels, importance, categories)
         commonest = np.argsort(-uses, kind="stable")[:MAX_CATEGORIES]
         scored = np.sort(commonest[uses[commonest] > 0])
         vocabulary = Vocabulary.fit(terms, labels, categories, MAX_WEIGHTS // len(scored))
-        # Half precision is ample, and halves the stored model.
-        weights = np.zeros((len(vocabulary.hashes) + 1, len(scored)), np.float16)
-        intercepts = np.full(categories, UNSCORED, np.float32)
-        if len(scored) == 1:
-            intercepts[scored] = 0
-        elif len(vocabulary.hashes):
-            machine = LinearSVC(C=0.5, tol=0.1, dual=True, max_iter=12, random_state=0)
-            with warnings.catch_warnings(action="ignore"):  # many classes; a loose fit will do
-                machine.fit(vocabulary.vectors(terms, emphasis), find(scored, labels), importance)
-            # It keeps one row for two classes, and has a first one for the unscored, if any.
-            sign = np.array([-1, 1]) if len(scored) == 2 else 1
-            weights[:-1] = machine.coef_[-len(scored) :].T * sign
-            intercepts[scored] = machine.intercept_[-len(scored) :] * sign
-        return cls(emphasis, vocabulary, scored, weights, intercepts)
+        known = vocabulary.look_up(terms)
 
-    def scores(self, terms: Terms) -> Array:
-        """Payments by categories."""
-        terms = {name: terms[name] for name in self.emphasis}
-        height = next(iter(terms.values())).held.shape[0]
-        total = np.zeros((height, len(self.scored)), np.float32)
-        for part in self.vocabulary.weigh(terms, self.emphasis):
-            known = np.flatnonzero(part.worth)
-            if len(known):
-                weights = self.weights[part.term[known]] * part.worth[known, None]
-                total += part.scale[:, None] * (part.held[:, known] @ weights)
-        scores = np.tile(self.intercepts, (height, 1))
-        scores[:, self.scored] += total
-        return scores
+        def machine(emphasis: dict[str, float]) -> Machine:
+            vectors = vocabulary.vectors(known, emphasis)
+            weights, intercepts = fit_machines(
+                vectors, find(scored, labels), importance, len(scored), lesson.effort.passes
+            )
+            weights *= vocabulary.worth[:-1, None]
+            # Half precision is ample, and halves the stored model.
+            return Machine(emphasis, weights.astype(np.float16), intercepts)
 
-    def votes(self, terms: Terms, name: str) -> Array:
-        """Payments by categories: where one block's terms went before, the rarer counting more."""
-        block = terms[name]
-        term = find(self.vocabulary.hashes, block.hashes)
-        voice = self.vocabulary.rarity[term] ** 2
-        votes = block.held @ (diags_array(voice) @ self.vocabulary.shares[term])
-        return np.asarray(votes.toarray() / (block.held @ voice + 1e-9)[:, None])
+        return cls(vocabulary, scored, machine(EVERYTHING), machine(WORDING))
+
+    def signals(self, terms: Terms) -> dict[str, Array]:
+        """Each is payments by categories."""
+        known = self.vocabulary.look_up(terms)
+        return {
+            "text": self._for_every_category(self.everything.scores(known)),
+            "wording": self._for_every_category(self.wording.scores(known)),
+            "description votes": self._votes(known["description words"]),
+            "payee votes": self._votes(known["payee words"]),
+        }
 
     def pull(self, hashes: Array, categories: Array) -> Array:
         """How strongly each term speaks for the category beside it."""
-        term, column = find(self.vocabulary.hashes, hashes), find(self.scored, categories)
-        return np.where(column >= 0, self.weights[term, column] * self.vocabulary.worth[term], 0)
+        term, column = self.vocabulary.find(hashes), find(self.scored, categories)
+        weighted = np.flatnonzero((term >= 0) & (column >= 0))
+        pull = np.zeros(len(term), np.float32)
+        pull[weighted] = self.everything.weights[term[weighted], column[weighted]]
+        return pull
+
+    def _for_every_category(self, scores: Array) -> Array:
+        categories = self.vocabulary.shares.shape[1]
+        if len(self.scored) == categories:
+            return scores
+        every = np.full((len(scores), categories), UNSCORED, np.float32)
+        every[:, self.scored] = scores
+        return every
+
+    def _votes(self, known: Known) -> Array:
+        """Where one block's terms went before, the rarer counting more."""
+        votes = self.vocabulary.shares[known.term].toarray()
+        votes *= self.vocabulary.rarity[known.term, None] ** 2
+        return np.asarray(known.block.total(votes) / (known.rarity + 1e-9)[:, None])

@@ -3,11 +3,9 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.sparse import csr_array, diags_array, hstack
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import normalize
+from scipy.sparse import csr_array, hstack
 
-from pdq_assets.categories.learning.arrays import Array
+from pdq_assets.categories.learning.arrays import Array, chance_of
 from pdq_assets.categories.learning.rows import rows_of, split_fields
 from pdq_assets.categories.learning.terms import terms_of
 
@@ -22,6 +20,7 @@ LEAST_CHANCE = 0.5
 LEAST_LIKENESS = 0.25
 MOST_WEIGHT = 20  # of all the overruled orders together; more would only learn them by heart
 CHUNK_ROWS = 2_000
+STEPS = 30
 
 SCHEMA = pa.schema({"payment": pa.string(), "confidence": pa.float64(), "because": pa.string()})
 
@@ -66,17 +65,35 @@ def _vectors(orders: pa.Table) -> csr_array:
     terms = terms_of(fields, rows_of(orders, fields))
     blocks = []
     for name, emphasis in EMPHASIS.items():
-        uses = terms[name].held.sum(axis=0)
+        held = terms[name].held()
+        held.data[:] = 1
+        uses = held.sum(axis=0)
         shared = np.flatnonzero(uses > 1)  # a term of one order's own says nothing of another
         if len(shared):
-            rarity = np.log(len(orders) / uses[shared]) + 0.2
-            blocks.append(emphasis * normalize(terms[name].held[:, shared] @ diags_array(rarity)))
-    return csr_array(normalize(hstack(blocks))) if blocks else csr_array((len(orders), 0))
+            held = held[:, shared]
+            held.data = (np.log(len(orders) / uses[shared]) + 0.2)[held.indices]
+            blocks.append(_of_length(held, emphasis))
+    return _of_length(hstack(blocks, format="csr"), 1) if blocks else csr_array((len(orders), 0))
+
+
+def _of_length(vectors: csr_array, length: float) -> csr_array:
+    squares = csr_array((vectors.data**2, vectors.indices, vectors.indptr), vectors.shape)
+    vectors.data *= length / np.repeat(np.sqrt(squares.sum(axis=1)), np.diff(vectors.indptr))
+    return vectors
 
 
 def _chances(vectors: csr_array, overruled: Array, undecided: Array) -> Array:
     """Undecided orders stand in for rightly ruled ones, but so lightly that none is learned."""
     weight = min(MOST_WEIGHT, 4 + overruled.sum())
     each = np.where(undecided, weight / undecided.sum(), weight / overruled.sum())
-    machine = LogisticRegression(solver="liblinear", random_state=0).fit(vectors, overruled, each)
-    return np.asarray(machine.predict_proba(vectors)[:, 1])
+    # A logistic regression, by Nesterov's method: unit vectors bound the loss's curvature.
+    curvature = 1 + each.sum() / 2
+    momentum = (np.sqrt(curvature) - 1) / (np.sqrt(curvature) + 1)
+    inputs = hstack([vectors, csr_array(np.ones((len(each), 1), vectors.dtype))], format="csr")
+    weights = ahead = np.zeros(inputs.shape[1], vectors.dtype)
+    for _ in range(STEPS):
+        missed = each * (chance_of(inputs @ ahead) - overruled)
+        slope = inputs.T @ missed.astype(vectors.dtype) + ahead
+        before, weights = weights, ahead - slope / float(curvature)
+        ahead = weights + float(momentum) * (weights - before)
+    return chance_of((inputs @ weights).astype(np.float64))

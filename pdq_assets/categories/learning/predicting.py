@@ -3,13 +3,13 @@
 import numpy as np
 import pyarrow as pa
 
+from pdq_assets.categories.learning.arrays import in_threads
 from pdq_assets.categories.learning.reasons import NO_REASON, reasons
 from pdq_assets.categories.learning.rows import rows_of, split_fields
 from pdq_assets.categories.learning.terms import terms_of
 from pdq_assets.categories.learning.training import Model
-from pdq_assets.project.progress import track
 
-CHUNK_ROWS = 10_000
+CHUNK_ROWS = 25_000
 CHUNK_SCORES = 2_000_000
 # People label what interests them, so held-out rows say little about payments unlike them all.
 UNFAMILIAR_CONFIDENCE = 0.5
@@ -28,8 +28,8 @@ SCHEMA = pa.schema(
 def predict_with(model: Model, payments: pa.Table, target_precision: float) -> pa.Table:
     cut_off = model.calibration.cut_off(target_precision)
     step = max(1, min(CHUNK_ROWS, CHUNK_SCORES // len(model.categories)))
-    starts = track(range(0, len(payments), step), "Categorising, in chunks")
-    chunks = [_predict(model, payments.slice(start, step), cut_off) for start in starts]
+    parts = (payments.slice(start, step) for start in range(0, len(payments), step))
+    chunks = in_threads(lambda part: _predict(model, part, cut_off), parts)
     return pa.concat_tables([SCHEMA.empty_table(), *chunks])
 
 

@@ -14,43 +14,24 @@ from pdq_assets.categories.learning.tally import Tally
 from pdq_assets.categories.learning.terms import Terms
 
 MAX_CANDIDATES = 10
-WIDEST_GAP = 7.0  # in log odds, from the likeliest category
 TEXT_WEIGHT = 2.0  # of each of the two text models
 TELLING_KEYS = ("payee", "wording", "payee_wording", "payee_amount")
-
-WORDING = {
-    "description words": 0.85,
-    "description pieces": 0.85,
-    "payout_text words": 0.5,
-    "payout_text pieces": 0.5,
-}
-EVERYTHING = WORDING | {
-    "payee words": 0.7,
-    "payee pieces": 0.7,
-    "account words": 0.5,
-    "account pieces": 0.5,
-    "words by payee": 0.5,
-    "size": 0.15,
-    "payee_size": 0.15,
-}
 
 
 @dataclass(frozen=True)
 class Proposer:
     text: TextModel
-    wording: TextModel  # without the payee, which otherwise drowns what was bought
     tallies: dict[str, Tally]
     kinship: csr_array  # categories by categories: how often they share a payee
     usual_size: Array
     size_spread: Array
+    widest_gap: float
 
     @classmethod
-    def fit(cls, lesson: Lesson) -> "Proposer":
+    def fit(cls, lesson: Lesson, text: TextModel | None = None) -> "Proposer":
+        """Given a text model, it learns only the tallies anew."""
         labels, categories = lesson.labels, lesson.categories
-        text, wording = (
-            TextModel.fit(lesson.terms, lesson.text_labels, lesson.importance, categories, emphasis)
-            for emphasis in (EVERYTHING, WORDING)
-        )
+        text = text or TextModel.fit(lesson)
         tallies = {
             name: Tally.fit(keys, labels, categories)
             for name, keys in lesson.rows.keys.items()
@@ -63,23 +44,19 @@ class Proposer:
         size, uses = np.log1p(np.abs(lesson.rows.amount)), np.bincount(labels, minlength=categories)
         usual = np.bincount(labels, size, categories) / np.maximum(uses, 1)
         squares = np.bincount(labels, (size - usual[labels]) ** 2, categories)
-        return cls(text, wording, tallies, kinship, usual, np.sqrt((squares + 2) / (uses + 1)))
+        spread = np.sqrt((squares + 2) / (uses + 1))
+        return cls(text, tallies, kinship, usual, spread, lesson.effort.widest_gap)
 
     def propose(self, rows: Rows, terms: Terms) -> Candidates:
         places = {name: tally.places(rows.keys[name]) for name, tally in self.tallies.items()}
         shares = {name: self.tallies[name].shares(places[name]) for name in TELLING_KEYS}
-        text = self.text.scores(terms)
-        wording = np.where(rows.keys["wording"][:, None] != 0, self.wording.scores(terms), text)
-        signals = {
-            "text": text,
-            "wording": wording,
-            "description votes": self.text.votes(terms, "description words"),
-            "payee votes": self.text.votes(terms, "payee words"),
-        }
+        signals = self.text.signals(terms)
+        text, wording, unworded = signals["text"], signals["wording"], rows.keys["wording"] == 0
+        wording[unworded] = text[unworded]
         rough = TEXT_WEIGHT * (text + wording) + signals["description votes"] + sum(shares.values())
         rough[:, self.tallies["any"].counts.toarray()[0] == 0] = -np.inf
         behind = rough.max(axis=1, keepdims=True) - rough
-        row, category = np.nonzero(behind < WIDEST_GAP)
+        row, category = np.nonzero(behind < self.widest_gap)
         few = ranks_within(row, rough[row, category]) < MAX_CANDIDATES
         row, category = row[few], category[few]
         belief = np.exp(-behind[row, category])
@@ -107,4 +84,5 @@ class Proposer:
             "commonness": np.log(usual + 1e-3) / 3,
             "recent commonness": np.log(evidence["any recent share"] + 1e-3) / 3,
         }
-        return Candidates(row, category, found.evidence | evidence)
+        measures = {name: np.asarray(values, np.float32) for name, values in evidence.items()}
+        return Candidates(row, category, found.evidence | measures)

@@ -41,13 +41,13 @@ def reasons(text: TextModel, fields: Fields, category: Array, facts: dict[str, A
 
 def _telling_words(text: TextModel, fields: Fields, field: str, category: Array) -> pa.Array:
     words = fields[field]
-    held = ones(words.text, words.word, (words.texts, len(words.hashes))).tocoo()
+    held = ones(words.text, words.word, (words.texts, len(words.hashes)))[words.which].tocoo()
     row, word = held.row, held.col
     pull = text.pull(word_terms(field, words.hashes[word]), category[row])
     shown = np.flatnonzero(pull > FAINTEST_PULL)
     shown = shown[np.lexsort((words.hashes[word[shown]], -pull[shown], row[shown]))]
     shown = shown[places_in_runs(row[shown]) < WORDS_SHOWN]
-    counts = np.bincount(row[shown], minlength=words.texts)
+    counts = np.bincount(row[shown], minlength=len(category))
     offsets = pa.array(np.concatenate([[0], counts.cumsum()]), pa.int32())
     spelt = pc.utf8_normalize(words.spellings, "NFC").take(word[shown])
     return pc.binary_join(

@@ -1,12 +1,13 @@
 """Which terms each payment holds: words, pairs of words, pieces of words, and the amount's size."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import matmul
 
 import numpy as np
-import pyarrow as pa
 from scipy.sparse import csr_array
 
-from pdq_assets.categories.learning.arrays import Array, mix
+from pdq_assets.categories.learning.arrays import Array, mix, numbered
 from pdq_assets.categories.learning.rows import Fields, Rows
 
 # A word means one thing in a payee and another in a description. A payout's text shares the
@@ -16,34 +17,49 @@ _SALTS = {"payee": 1, "description": 2, "payout_text": 2, "account": 3}
 
 @dataclass(frozen=True)
 class Block:
-    """Terms of one kind."""
+    """Terms of one kind.
 
-    held: csr_array  # payments by terms, 1 where the payment has the term
+    The factors' product is payments by terms. They go from payments to distinct texts, and from
+    those to distinct words, so that each text and word is worked on once.
+    """
+
+    factors: tuple[csr_array, ...]
     hashes: Array
+
+    def total(self, by_term: Array) -> Array:
+        """For each payment, the sum over its terms."""
+        for factor in reversed(self.factors):
+            by_term = factor @ by_term
+        return by_term
+
+    def held(self) -> csr_array:
+        return reduce(matmul, self.factors)
 
 
 Terms = dict[str, Block]
 
 
 def terms_of(fields: Fields, rows: Rows) -> Terms:
-    terms = {}
+    terms, each_row = {}, np.arange(len(rows))
     for name, words in fields.items():
         hashes = word_terms(name, words.hashes)
-        held = ones(words.text, words.word, (len(rows), len(hashes)))
+        texts = ones(each_row, words.which, (len(rows), words.texts))
+        held = ones(words.text, words.word, (words.texts, len(hashes)))
         text, pairs = words.pairs()
-        terms[f"{name} words"] = _block(
+        paired, pair = numbered(mix(pairs, _SALTS[name]))
+        both = ones(
             np.concatenate([words.text, text]),
-            np.concatenate([hashes[words.word], mix(pairs, _SALTS[name])]),
-            len(rows),
+            np.concatenate([words.word, len(hashes) + pair]),
+            (words.texts, len(hashes) + len(paired)),
         )
+        terms[f"{name} words"] = Block((texts, both), np.concatenate([hashes, paired]))
         word, pieces = words.pieces()
         by_word = _block(word, mix(pieces, _SALTS[name]), len(hashes))
-        spelt = held @ by_word.held
-        spelt.data[:] = 1
-        terms[f"{name} pieces"] = Block(spelt, by_word.hashes)
-    said = fields["description"]
-    crossed = mix(said.hashes[said.word], rows.keys["payee_stem"][said.text])
-    terms["words by payee"] = _block(said.text, crossed, len(rows))
+        terms[f"{name} pieces"] = Block((texts, held, *by_word.factors), by_word.hashes)
+        if name == "description":
+            said = held[words.which].tocoo()
+            crossed = mix(words.hashes[said.col], rows.keys["payee_stem"][said.row])
+            terms["words by payee"] = _block(said.row, crossed, len(rows))
     for name in ("size", "payee_size"):
         given = np.flatnonzero(rows.keys[name])
         terms[name] = _block(given, rows.keys[name][given], len(rows))
@@ -55,7 +71,10 @@ def word_terms(field: str, hashes: Array) -> Array:
 
 
 def take_terms(terms: Terms, chosen: Array) -> Terms:
-    return {name: Block(block.held[chosen], block.hashes) for name, block in terms.items()}
+    return {
+        name: Block((block.factors[0][chosen], *block.factors[1:]), block.hashes)
+        for name, block in terms.items()
+    }
 
 
 def ones(rows: Array, columns: Array, shape: tuple[int, int]) -> csr_array:
@@ -66,6 +85,5 @@ def ones(rows: Array, columns: Array, shape: tuple[int, int]) -> csr_array:
 
 
 def _block(owners: Array, hashes: Array, height: int) -> Block:
-    encoded = pa.array(hashes).dictionary_encode()
-    distinct = encoded.dictionary.to_numpy()
-    return Block(ones(owners, encoded.indices.to_numpy(), (height, len(distinct))), distinct)
+    distinct, columns = numbered(hashes)
+    return Block((ones(owners, columns, (height, len(distinct))),), distinct)

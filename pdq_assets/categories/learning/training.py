@@ -1,5 +1,7 @@
 """Trains the whole model. Its chooser only sees evidence that was gathered from earlier rows."""
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -49,7 +51,14 @@ class Rehearsal:
 
 def train(labelled: pa.Table) -> Model:
     examples = Examples.of(labelled)
-    periods = [_rehearse(examples, start, end) for start, end in _periods(len(examples))]
+    with ThreadPoolExecutor(1) as beside:
+        proposer = beside.submit(Proposer.fit, examples.before(len(examples)))
+        chooser, calibration, held_out = _learn_to_choose(examples)
+    return Model(examples.categories, proposer.result(), chooser, calibration, held_out)
+
+
+def _learn_to_choose(examples: Examples) -> tuple[Chooser, Calibration, HeldOut]:
+    periods = list(_rehearsals(examples))
     period, rows, predicted, chances = _cross_validate(examples, periods)
     labels = examples.labels[rows]
     weights = discount_bursts(period, labels, predicted, chances)
@@ -61,8 +70,7 @@ def train(labelled: pa.Table) -> Model:
         [examples.categories[label] for label in labels[last]],
         [examples.categories[label] for label in predicted[last]],
     )
-    proposer = Proposer.fit(examples.before(len(examples)))
-    return Model(examples.categories, proposer, _teach(examples, periods), calibration, held_out)
+    return _teach(examples, periods), calibration, held_out
 
 
 def _periods(examples: int) -> list[tuple[int, int]]:
@@ -71,12 +79,16 @@ def _periods(examples: int) -> list[tuple[int, int]]:
     return list(pairwise(np.unique(np.linspace(first, examples, periods + 1).astype(int)).tolist()))
 
 
-def _rehearse(examples: Examples, start: int, end: int) -> Rehearsal:
-    proposer = Proposer.fit(examples.before(start))
-    rows, terms = examples.between(start, end)
-    alike = mix(mix(rows.keys["payee"], rows.keys["wording"]), examples.labels[start:end])
-    _, kind, repeats = np.unique(alike, return_inverse=True, return_counts=True)
-    return Rehearsal(np.arange(start, end), proposer.propose(rows, terms), repeats[kind] ** -0.5)
+def _rehearsals(examples: Examples) -> Iterator[Rehearsal]:
+    text = None
+    for start, end in _periods(len(examples)):
+        proposer = Proposer.fit(examples.before(start), text)
+        if not examples.effort.refits_text:
+            text = proposer.text
+        rows, terms = examples.between(start, end)
+        alike = mix(mix(rows.keys["payee"], rows.keys["wording"]), examples.labels[start:end])
+        _, kind, repeats = np.unique(alike, return_inverse=True, return_counts=True)
+        yield Rehearsal(np.arange(start, end), proposer.propose(rows, terms), repeats[kind] ** -0.5)
 
 
 def _folds(periods: list[Rehearsal]) -> list[Array]:
@@ -101,4 +113,5 @@ def _teach(examples: Examples, periods: list[Rehearsal]) -> Chooser:
         return Chooser.untaught()
     candidates = Candidates.join([period.candidates for period in periods])
     labels = examples.labels[np.concatenate([period.rows for period in periods])]
-    return Chooser.fit(candidates, labels, np.concatenate([p.importance for p in periods]))
+    importance = np.concatenate([period.importance for period in periods])
+    return Chooser.fit(candidates, labels, importance, examples.effort)

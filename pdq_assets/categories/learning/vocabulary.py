@@ -1,13 +1,14 @@
 """What each term is worth: more if it is rare, and more if it keeps to few categories."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, vstack
+from scipy.sparse import csr_array, diags_array, hstack, vstack
 
-from pdq_assets.categories.learning.arrays import Array, find
-from pdq_assets.categories.learning.terms import Terms, ones
+from pdq_assets.categories.learning.arrays import Array, Finder
+from pdq_assets.categories.learning.terms import Block, Terms, ones
 
 UNKNOWN_PURITY = 0.2
 VECTOR_LENGTH = 1.15
@@ -16,14 +17,14 @@ LENGTH_SLACK = 0.02
 
 
 @dataclass(frozen=True)
-class Weighed:
-    """A block's share of the payments' vectors: `scale` by row, `held`, then `worth` by column."""
+class Known:
+    """The part of a block that is in the vocabulary."""
 
-    name: str
-    scale: Array
-    held: csr_array
-    worth: Array
+    block: Block
     term: Array  # each column's place in the vocabulary
+    # For each payment, over all its terms, since unknown ones dilute the rest: squares, summed.
+    rarity: Array
+    worth: Array
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Vocabulary:
 
     @classmethod
     def fit(cls, terms: Terms, labels: Array, categories: int, limit: int) -> "Vocabulary":
-        labelled = ones(np.arange(len(labels)), labels, (len(labels), categories))
-        counts = vstack([block.held.T @ labelled for block in terms.values()], format="csr")
+        labelled = ones(labels, np.arange(len(labels)), (categories, len(labels)))
+        counts = vstack([(labelled @ b.held().sign()).T for b in terms.values()], format="csr")
         listed = np.concatenate([block.hashes for block in terms.values()])
         hashes, place = np.unique(listed, return_inverse=True)
         counts = ones(place, np.arange(len(place)), (len(hashes), len(place))) @ counts
@@ -51,24 +52,37 @@ class Vocabulary:
         shares = diags_array(1 / (uses + 1)) @ counts
         return cls(hashes[kept], rarity, rarity * np.sqrt(purity), shares)
 
-    def weigh(self, terms: Terms, emphasis: Mapping[str, float]) -> Iterator[Weighed]:
-        """Each block gets its emphasis however long its text is; unknown terms dilute the rest."""
-        parts = []
-        squares = []
-        for name, block in terms.items():
-            term = find(self.hashes, block.hashes)
-            scale = emphasis[name] / (np.sqrt(block.held @ self.rarity[term] ** 2) + 1e-9)
-            squares.append(scale**2 * (block.held @ self.worth[term] ** 2))
-            parts.append((name, scale, block.held, term))
-        stretch = VECTOR_LENGTH / (np.sqrt(sum(squares)) + LENGTH_SLACK)
-        for name, scale, held, term in parts:
-            yield Weighed(name, scale * stretch, held, self.worth[term] * (term >= 0), term)
+    @cached_property
+    def find(self) -> Finder:
+        return Finder(self.hashes)
 
-    def vectors(self, terms: Terms, emphasis: Mapping[str, float]) -> csr_array:
+    def look_up(self, terms: Terms) -> dict[str, Known]:
+        found = {}
+        for name, block in terms.items():
+            term = self.find(block.hashes)
+            rarity, worth = (block.total(of[term] ** 2) for of in (self.rarity, self.worth))
+            kept = np.flatnonzero(term >= 0)
+            known = Block((*block.factors[:-1], block.factors[-1][:, kept]), block.hashes[kept])
+            found[name] = Known(known, term[kept], rarity, worth)
+        return found
+
+    def vectors(self, known: Mapping[str, Known], emphasis: Mapping[str, float]) -> csr_array:
         """Payments by terms."""
         blocks = []
-        for part in self.weigh(terms, emphasis):
-            known = np.flatnonzero(part.term >= 0)
-            placing = ones(known, part.term[known], (len(part.term), len(self.hashes)))
-            blocks.append(diags_array(part.scale) @ part.held @ (diags_array(part.worth) @ placing))
-        return sum(blocks[1:], blocks[0])
+        for name, scale in scales(known, emphasis).items():
+            held = known[name].block.held()
+            values = np.repeat(scale, np.diff(held.indptr)) * held.data
+            blocks.append(csr_array((values, held.indices, held.indptr), shape=held.shape))
+        joined = hstack(blocks, format="csr")
+        # A term of two blocks has two entries, which products add up.
+        term = np.concatenate([known[name].term for name in emphasis]).take(joined.indices)
+        shape = joined.shape[0], len(self.hashes)
+        return csr_array((joined.data * self.worth.take(term), term, joined.indptr), shape=shape)
+
+
+def scales(known: Mapping[str, Known], emphasis: Mapping[str, float]) -> dict[str, Array]:
+    """For each payment, what gives each block its emphasis however long its text is."""
+    each = {name: share / (np.sqrt(known[name].rarity) + 1e-9) for name, share in emphasis.items()}
+    squares = sum(scale**2 * known[name].worth for name, scale in each.items())
+    stretch = VECTOR_LENGTH / (np.sqrt(squares) + LENGTH_SLACK)
+    return {name: scale * stretch for name, scale in each.items()}
