@@ -17,7 +17,7 @@ from pdq_assets.history.events import (
     RunStarted,
     WarehouseRequest,
 )
-from pdq_assets.history.journal import digest, happened, latest
+from pdq_assets.history.journal import digest, happened, latest, replay
 from pdq_assets.history.runs import latest_checks
 from pdq_assets.landing.arrivals import waiting
 from pdq_assets.landing.contracts import review_contracts
@@ -48,12 +48,12 @@ def pending_files(project: Project, sources: Collection[str]) -> str | None:
 
 
 def pending_decisions(project: Project) -> str | None:
-    """The newest decision that no finished run has seen, if there is one."""
-    newest = latest(project, Decision, DecisionUndone, FileRetried)
+    """The newest decision that no finished run has seen, else figures that none has loaded."""
     finished = latest(project, RunFinished)
-    if newest is None or (finished and newest.seq < finished.event.started):
-        return None
-    return str(newest.seq)
+    started, ended = (finished.event.started, finished.seq) if finished else (0, 0)
+    unseen = replay(project, Decision, DecisionUndone, FileRetried, after=started, last=1)
+    newest = unseen or replay(project, Published, after=ended, last=1)
+    return str(newest[0].seq) if newest else None
 
 
 def has_work(project: Project) -> bool:

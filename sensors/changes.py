@@ -60,13 +60,14 @@ def change_sensor(
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def watch_for_changes(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        now = time.time()
+        # Asked first, since a run that ends meanwhile may have done what seemed to be waiting.
+        now, was_running = time.time(), is_running()
         watch = Watch(**json.loads(context.cursor or "{}")).seeing(pending(), now)
         if watch.signature is None:
             reason = "Nothing new."
         elif not watch.is_due(now, settle_seconds):
             reason = "Waiting until it stops changing, or for the run that was asked for."
-        elif is_running() or _is_launching(context.instance, now):
+        elif was_running or is_running() or _is_launching(context.instance, now):
             reason = "Waiting for the current run to finish."
         else:
             cursor = json.dumps(asdict(watch) | {"requested_at": now})

@@ -16,7 +16,7 @@ from tests.servers import eventually, execute
 # So that a tiny project has several blocks in each stage.
 SMALL_BLOCKS = {
     "pdq_assets.landing.batching.FILES_PER_BATCH": 2,
-    "pdq_assets.linking.parts.PART_ROWS": 60,
+    "pdq_assets.linking.stage.PART_ROWS": 10,
     "pdq_assets.categories.stage.BLOCK_ROWS": 8,
 }
 _WORKER = f"""
@@ -114,8 +114,8 @@ class Gates:
     def holding(self, step):
         """Its ticket and its worker's process id, once the step waits at its gate."""
         found = self._ask(
-            f"""SELECT ticket, worker FROM pdq.steps JOIN pg_locks ON objid = abs(hashtext(step))::oid
-            WHERE classid = {GATES} AND NOT granted AND step = %s""",
+            f"""SELECT ticket, worker FROM pdq.steps, pg_locks WHERE step = %s
+            AND classid = {GATES} AND objid = abs(hashtext(step))::oid AND NOT granted""",
             step,
         )
         return found and (found[0][0], int(found[0][1].rpartition(".")[2]))

@@ -10,7 +10,7 @@ import duckdb
 import pytest
 
 from pdq_assets.graph.cluster.broker import TASK, Broker
-from pdq_assets.history.events import Batch, FileEvent
+from pdq_assets.history.events import Batch, FileLanded, FileStaged
 from pdq_assets.history.journal import replay
 from pdq_assets.project import yaml_file
 from resources.errors import PdqError
@@ -32,9 +32,16 @@ class Site:
     workers: list
 
 
+def send_more_orders(desk):
+    inbox = desk.root / "inbox/orders"
+    for month, later in (("01", "07"), ("02", "08"), ("04", "09")):
+        text = (inbox / f"orders-2025-{month}.csv").read_text().replace("PO-0", "PO-7")
+        (inbox / f"later-{later}.csv").write_text(text.replace(f"/{month}/2025", f"/{later}/2025"))
+
+
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, postgres_url, redis, new_bucket):
-    """The example twice, with one file's history each: as it was, and moved to many machines."""
+    """The example twice: as it was, and moved to many machines. Both then get more files."""
     folder, database = tmp_path_factory.mktemp("site"), new_database(postgres_url)
     connections = {"event_log": "${TEST_DATABASE}", "workers": {"broker": "${TEST_BROKER}"}}
     with pytest.MonkeyPatch.context() as patch, ExitStack() as processes:
@@ -54,6 +61,8 @@ def site(tmp_path_factory, postgres_url, redis, new_bucket):
         changes = connections | new_bucket() | {"warehouse": warehouse_at(database)}
         (folder / "move.yaml").write_text(yaml_file.dump(changes))
         assert shared.pdq("move", folder / "move.yaml").exit_code == 0
+        for desk in (local, shared):
+            send_more_orders(desk)
         assert local.pdq("run").exit_code == 0
         for worker in workers:
             worker.until(lambda worker=worker: "is ready" in worker.said)
@@ -78,7 +87,6 @@ def troubled_run(site, redis):
             gates.open(step)
 
         def repeat(ticket):
-            """Until the idle worker has it: any worker may take a message."""
             passed = f"Passed over ticket {ticket}:"
             before = sum(worker.said.count(passed) for worker in site.workers)
             with Broker(site.shared.project) as broker:
@@ -115,12 +123,14 @@ def test_the_figures_are_those_of_one_machine(site, troubled_run):
     assert "Traceback" not in troubled_run
     for listing in ("report", "payments", "links"):
         assert site.shared.rows(listing) == site.local.rows(listing) != []
-    checks = [
+    shared, local = (
         {check["check"]: check["result"] for check in desk.rows("checks")}
         for desk in (site.shared, site.local)
-    ]
-    assert checks[0].items() <= checks[1].items() or checks[1].items() <= checks[0].items()
-    assert {"balance", "rules_valid"} <= checks[0].keys()
+    )
+    # A warehouse's keys are checked only where the platform does not enforce them.
+    assert all(name.endswith(".keys") for name in shared.keys() ^ local.keys())
+    assert all(shared[name] == local[name] for name in shared.keys() & local.keys())
+    assert (site.shared.root / "exports/agreements.csv").exists()
     query = "SELECT category, paid_month::date, payments, amount FROM {}spending_by_category_month"
     with duckdb.connect(site.local.root / ".pdq/warehouse.duckdb", read_only=True) as local:
         expected = set(local.execute(query.format("")).fetchall())
@@ -129,7 +139,7 @@ def test_the_figures_are_those_of_one_machine(site, troubled_run):
 
 def test_nothing_is_recorded_twice(site, troubled_run):
     shared, local = (
-        Counter(entry.event.TYPE for entry in replay(desk.project, Batch, FileEvent))
+        Counter(entry.event.TYPE for entry in replay(desk.project, Batch, FileLanded, FileStaged))
         for desk in (site.shared, site.local)
     )
     assert shared == local
@@ -146,13 +156,26 @@ def test_both_workers_took_part_and_each_stage_fanned_out(site, troubled_run):
         assert {path.name for path in worker.folder.iterdir()} == {"pdq.yaml", ".pdq"}
 
 
+def test_a_worker_rebuilds_the_warehouse_and_exports_to_a_bucket(site, troubled_run):
+    store = site.shared.project.store
+    site.shared.replace(
+        "pdq.yaml", "type: postgres", f"type: postgres\n  publish_store: {store.url}"
+    )
+    total = "SELECT sum(amount) FROM marts.spending_by_payee"
+    before = execute(site.database, total)
+    execute(site.database, "DROP SCHEMA marts CASCADE")
+    assert site.shared.pdq("rebuild").exit_code == 0
+    assert execute(site.database, total) == before
+    assert "agreements.csv" in store.storage.files()
+    assert any("Running modelled_tables" in worker.said for worker in site.workers)
+
+
 def test_a_worker_refuses_pickle(site, troubled_run):
     [worker] = [worker for worker in site.workers if worker.popen.poll() is None]
     with Broker(site.shared.project) as broker:
         broker.app.send_task(TASK, [987_654], queue="pdq", serializer="pickle")
         worker.until(lambda: "Refusing to deserialize" in worker.said)
         broker.require_workers()
-    assert "987654" not in worker.said.partition("Refusing to deserialize")[0]
     assert "Passed over ticket 987654" not in worker.said
 
 

@@ -1,7 +1,9 @@
 import dagster as dg
 
+from pdq_assets.history.events import RunFinished
+from pdq_assets.history.journal import record
 from pdq_assets.landing.stage import land_files
-from pdq_assets.pending import pending_files
+from pdq_assets.pending import pending_decisions, pending_files
 from resources.inbox import Inbox
 from sensors import changes
 
@@ -72,3 +74,12 @@ def test_a_file_that_grows_while_it_is_copied_waits_for_the_next_run(desk, monke
     assert pending_files(desk.project, ["spend"])
     desk.refresh()
     assert (desk.total(), pending_files(desk.project, ["spend"])) == ((3, 7), None)
+
+
+def test_figures_published_outside_a_run_call_for_one(desk):
+    desk.send("a.csv", ["A,2024-01-14,1.00,P,T"])
+    record(desk.project, RunFinished(run="one", started=1, setup=""))
+    assert pending_decisions(desk.project) is None
+    desk.replace("rules.yaml", "default: include", "default: exclude")
+    desk.refresh()
+    assert pending_decisions(desk.project)

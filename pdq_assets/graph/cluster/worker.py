@@ -16,6 +16,8 @@ from pathlib import Path
 from typing import NoReturn
 
 import dagster as dg
+from celery import signals
+from dagster._core.events import EngineEventData
 from dagster._core.execution.plan.state import KnownExecutionState
 from filelock import FileLock, Timeout
 
@@ -29,20 +31,17 @@ from resources.errors import PdqError
 
 def serve_queue(own: Project, broker: Broker, queue: str) -> None:
     """Until terminated, when it first finishes its step. Steps run in a child, one at a time."""
-    from celery import signals
-
     name = f"{queue}@{socket.gethostname()}.{os.getpid()}"
     with _own_folder(own) as state:
         broker.app.task(name=TASK, shared=False)(_Steps(own, state, name).as_task())
         signals.worker_process_init.connect(_take_descendants_along, weak=False)
         signals.worker_ready.connect(lambda **_: messages.info("%s is ready.", name), weak=False)
-        warnings.simplefilter("ignore")
+        signals.setup_logging.connect(_show_only_faults, weak=False)
         worker = broker.app.Worker(
             hostname=name,
             queues=[queue],
             pool_cls="prefork",
             concurrency=1,
-            loglevel="ERROR",
             quiet=True,
             **dict.fromkeys(("without_gossip", "without_mingle", "without_heartbeat"), True),
         )
@@ -64,6 +63,13 @@ def _own_folder(own: Project) -> Iterator[Path]:
         with lock:
             yield state
         return
+
+
+def _show_only_faults(**_: object) -> None:
+    warnings.simplefilter("ignore")
+    handler = logging.StreamHandler()
+    handler.setLevel(logging.ERROR)
+    logging.basicConfig(format="%(message)s", handlers=[handler])
 
 
 def _take_descendants_along(**_: object) -> None:
@@ -126,7 +132,7 @@ class _Steps:
             joined.instance.report_engine_event(
                 f"The worker {self._name} runs the step.",
                 joined.run,
-                dg.EngineEventData(marker_end="celery_queue_wait"),
+                EngineEventData(marker_end="celery_queue_wait"),
                 step_key=step,
             )
             with _listening() as said, redirect_stdout(io.StringIO()):
