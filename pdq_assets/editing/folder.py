@@ -49,10 +49,12 @@ class Folder:
 
 
 def read_folder(project: Project) -> Folder:
-    folder = Folder(copy.copy(project))
+    folder = Folder(project)
     try:
         text = files.read(project, SETTINGS_FILE).text
-        folder.project.settings = yaml_file.parse(text, SETTINGS_FILE, Settings)
+        if (settings := yaml_file.parse(text, SETTINGS_FILE, Settings)) != project.settings:
+            folder.project = copy.copy(project)
+            folder.project.settings = settings
     except PdqError as fault:
         folder.unreadable.append(fault)
     review = review_contracts(folder.project)

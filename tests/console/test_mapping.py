@@ -1,3 +1,4 @@
+import re
 import struct
 from xml.etree import ElementTree
 
@@ -19,6 +20,15 @@ def shared(tmp_path_factory):
 @pytest.fixture
 def register(shared):
     return shared.reset()
+
+
+@pytest.fixture(scope="module")
+def page(browser):
+    """Shared, to save time. Each test has its own port, and so its own session storage."""
+    expect.set_options(timeout=60_000)
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        context.set_default_timeout(120_000)
+        yield context.new_page()
 
 
 def field(page, path):
@@ -55,7 +65,7 @@ def saved(page):
 
 
 def test_dragging_and_the_keyboard_map_and_unmap(page, register):
-    with browsing(page, register, expected_errors=["422"]) as address:
+    with browsing(page, register, expected_errors=["409"]) as address:
         page.goto(f"{address}/mapping")
         join(page, "bank.account", "supplier.approved")
         expect(page.locator("#toasts")).to_contain_text("is text, and supplier.approved needs bool")
@@ -261,6 +271,19 @@ def test_only_an_admin_edits_and_nobody_sees_a_value(register, role, monkeypatch
             "/settings/tasks",
         ):
             assert client.post(path, json={}).status_code == 403
+
+
+def test_a_secret_written_out_is_hidden_and_can_be_replaced(register):
+    values = {"host": "h", "database": "d", "user": "u", "password": "${P}"}
+    with client_of(register) as client:
+        register.write("pdq.yaml", "warehouse:\n  type: postgres\n  password: hunter2\n")
+        shown = client.get("/settings").text
+        assert "environment variable, and write" in shown
+        assert "hunter2" not in shown
+        version = re.search(r'data-version="(\w+)"', shown)[1]
+        change = {"version": version, "platform": "postgres", "values": values}
+        assert client.post("/settings/platform", json=change).status_code == 200
+    assert "hunter2" not in register.read("pdq.yaml")
 
 
 @pytest.mark.parametrize("name", ["pdq.yaml", "sources/suppliers.yaml", SUPPLIER_FILE])

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from pdq_assets.catalogue.lineage import lineage
-from pdq_assets.console.context import CurrentProject, Viewer, render
+from pdq_assets.console.context import LastValidProject, Viewer, render
 from pdq_assets.editing.diagnosis import diagnose
 from pdq_assets.editing.folder import read_folder
 
@@ -14,7 +14,7 @@ router = APIRouter()
 
 
 @router.get("/lineage")
-def lineage_page(request: Request, project: CurrentProject, _: Viewer) -> HTMLResponse:
+def lineage_page(request: Request, project: LastValidProject, _: Viewer) -> HTMLResponse:
     folder = read_folder(project)
     found = diagnose(folder)
     is_refused = any((folder.unreadable, found.orphans, found.gaps, found.faults))

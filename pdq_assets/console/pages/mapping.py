@@ -4,7 +4,7 @@ from fastapi import APIRouter, HTTPException, Request
 from fastapi.encoders import jsonable_encoder
 from fastapi.responses import HTMLResponse
 
-from pdq_assets.console.context import Admin, CurrentProject, Viewer, render
+from pdq_assets.console.context import Admin, LastValidProject, Viewer, render
 from pdq_assets.editing.board import Board, read_board, targets_of
 from pdq_assets.editing.classifications import Kind, classifications_of
 from pdq_assets.editing.diagnosis import diagnose
@@ -33,24 +33,24 @@ class Classifying(Strict):
 
 
 @router.get("")
-def mapping_page(request: Request, project: CurrentProject, _: Viewer) -> HTMLResponse:
+def mapping_page(request: Request, project: LastValidProject, _: Viewer) -> HTMLResponse:
     return render(request, "mapping/board.html", board=jsonable_encoder(read_board(project)))
 
 
 @router.post("/save")
-def save(edits: dict[str, ModelEdit], project: CurrentProject, _: Admin) -> Board:
+def save(edits: dict[str, ModelEdit], project: LastValidProject, _: Admin) -> Board:
     save_mappings(project, edits)
     return read_board(project)
 
 
 @router.post("/remove-orphan")
-def remove(removal: Removal, project: CurrentProject, _: Admin) -> Board:
+def remove(removal: Removal, project: LastValidProject, _: Admin) -> Board:
     remove_orphan(project, **removal.model_dump())
     return read_board(project)
 
 
 @router.get("/models/{name}")
-def model_page(name: str, request: Request, project: CurrentProject, _: Viewer) -> HTMLResponse:
+def model_page(name: str, request: Request, project: LastValidProject, _: Viewer) -> HTMLResponse:
     folder = read_folder(project)
     if name in folder.unknown_models:
         return render(request, "mapping/unreadable.html", name=name, faults=folder.unreadable)
@@ -71,6 +71,6 @@ def model_page(name: str, request: Request, project: CurrentProject, _: Viewer) 
 
 
 @router.post("/models/{name}/classify")
-def set_tag(name: str, change: Classifying, project: CurrentProject, _: Admin) -> dict[str, str]:
+def set_tag(name: str, change: Classifying, project: LastValidProject, _: Admin) -> dict[str, str]:
     classify(project, name, **change.model_dump())
     return {"message": "Saved. The next run applies it."}

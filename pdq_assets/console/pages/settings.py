@@ -5,7 +5,7 @@ from contextlib import suppress
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from pdq_assets.console.context import Admin, CurrentProject, Viewer, render
+from pdq_assets.console.context import Admin, LastValidProject, Viewer, render
 from pdq_assets.editing import files
 from pdq_assets.editing.classifications import (
     Kind,
@@ -46,7 +46,7 @@ class TasksChange(Strict):
 
 
 @router.get("")
-def platform_page(request: Request, project: CurrentProject, _: Viewer) -> HTMLResponse:
+def platform_page(request: Request, project: LastValidProject, _: Viewer) -> HTMLResponse:
     written, values = files.read(project, SETTINGS_FILE), None
     with suppress(PdqError):  # the page gives the fault
         values = shown_values(written)
@@ -62,13 +62,13 @@ def platform_page(request: Request, project: CurrentProject, _: Viewer) -> HTMLR
 
 
 @router.post("/platform")
-def set_platform(change: PlatformChange, project: CurrentProject, _: Admin) -> dict[str, str]:
+def set_platform(change: PlatformChange, project: LastValidProject, _: Admin) -> dict[str, str]:
     save_platform(project, change.version, change.platform, change.values)
     return {"message": f"Saved. The next run builds on {OFFERS[change.platform].title}."}
 
 
 @router.get("/classifications")
-def classifications_page(request: Request, project: CurrentProject, _: Viewer) -> HTMLResponse:
+def classifications_page(request: Request, project: LastValidProject, _: Viewer) -> HTMLResponse:
     version = files.read(project, SETTINGS_FILE).version
     folder = read_folder(project)
     return render(
@@ -82,20 +82,20 @@ def classifications_page(request: Request, project: CurrentProject, _: Viewer) -
 
 
 @router.post("/classifications/add")
-def add(change: ClassificationChange, project: CurrentProject, _: Admin) -> dict[str, str]:
+def add(change: ClassificationChange, project: LastValidProject, _: Admin) -> dict[str, str]:
     add_classification(project, change.version, change.kind, change.value)
     return {"message": f"Added “{change.value.strip()}”."}
 
 
 @router.post("/classifications/remove")
-def remove(change: ClassificationChange, project: CurrentProject, _: Admin) -> dict[str, str]:
+def remove(change: ClassificationChange, project: LastValidProject, _: Admin) -> dict[str, str]:
     remove_classification(project, change.version, change.kind, change.value)
     return {"message": f"Removed “{change.value}”."}
 
 
 @router.get("/tasks")
 def tasks_page(
-    request: Request, project: CurrentProject, _: Viewer, model: str = ""
+    request: Request, project: LastValidProject, _: Viewer, model: str = ""
 ) -> HTMLResponse:
     folder = read_folder(project)
     name = model if model in folder.models else next(iter(folder.models), "")
@@ -111,6 +111,6 @@ def tasks_page(
 
 
 @router.post("/tasks")
-def set_tasks(change: TasksChange, project: CurrentProject, _: Admin) -> dict[str, str]:
+def set_tasks(change: TasksChange, project: LastValidProject, _: Admin) -> dict[str, str]:
     save_tasks(project, change.model, change.version, change.before, change.after)
     return {"message": f"Saved. They run with the next load of {change.model}."}
