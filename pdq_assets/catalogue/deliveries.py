@@ -31,8 +31,8 @@ _OUTCOMES = {
 
 
 class CurrencyTotal(Record):
-    currency: str | None
-    """Null where the file names none."""
+    currency: str
+    """The file's own, else the one that its contract gives."""
     rows: int
     amount: Money
 
@@ -123,6 +123,7 @@ def waiting_files(project: Project, contracts: Mapping[str, Contract]) -> list[t
 
 def summary(veil: Veil, delivery: Delivery) -> DeliverySummary:
     staged, source = delivery.staged, delivery.source
+    usual_currency = veil.adopted[source].default_currency
     quotes_nothing = delivery.state == "duplicate"
     return DeliverySummary(
         delivery=delivery.number,
@@ -135,7 +136,7 @@ def summary(veil: Veil, delivery: Delivery) -> DeliverySummary:
         held_rows=staged.held_rows if staged else 0,
         totals=[
             CurrencyTotal(
-                currency=total.currency and veil.value(source, "currency", total.currency),
+                currency=veil.value(source, "currency", total.currency or usual_currency),
                 rows=total.rows,
                 amount=veil.value(source, "amount", plain(total.amount)),
             )

@@ -41,7 +41,7 @@ def preview(project: Project, addition: Addition) -> Preview:
     [file], contract = addition.files, addition.contract
     sha256, delivery = sha256_of(file), _as_if_landed(addition.source, file)
     with tempfile.TemporaryDirectory(prefix="pdq-") as folder:
-        read = read_delivery(delivery, file, contract, "", Path(folder) / "rows")
+        read = read_delivery(project, delivery, file, contract, "", Path(folder) / "rows")
         if isinstance(read.event, FileStaged) and read.rows:
             rows = _first_rows(read.rows, PAYMENT_FIELDS if contract.holds_payments else ())
             headers = [*read.event.headers_used.values(), *read.event.other_headers]

@@ -18,7 +18,7 @@ Money = Annotated[str, Field(description="An exact decimal number, as text.")]
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
 
 class Page(Record, Generic[Item]):

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -124,7 +125,7 @@ class _Server:
                 place=url,
                 remedy="Check the address, and that `pdq up` is running there.",
             ) from None
-        if response.status_code != httpx2.codes.OK:
+        if response.status_code != HTTPStatus.OK:
             raise _refusal(response, body, url)
         try:
             return kind.model_validate_json(body)
@@ -150,11 +151,11 @@ class _Server:
 def _refusal(response: httpx2.Response, body: bytes, url: str) -> PdqError:
     status = response.status_code
     cause = f"it answered {status} {response.reason_phrase}".strip() + _explanation(body)
-    if status == httpx2.codes.NOT_FOUND:
+    if status == HTTPStatus.NOT_FOUND:
         return _Absent(cause, place=url, remedy="Check the address.")
-    if status == httpx2.codes.UNPROCESSABLE_ENTITY:
+    if status == HTTPStatus.UNPROCESSABLE_ENTITY:
         remedy = "It has this API but refuses the request, so no older one was tried."
-    elif status in (httpx2.codes.UNAUTHORIZED, httpx2.codes.FORBIDDEN):
+    elif status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
         remedy = f"Put a current bearer token from its sign-in provider in {TOKEN_VARIABLE}."
     elif response.is_redirect:
         moved = response.headers.get("location", "").partition("?")[0][:QUOTED_CHARACTERS]

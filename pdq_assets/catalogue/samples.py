@@ -26,8 +26,6 @@ Row = Mapping[str, str]
 def veiled_sample(veil: Veil, entry: Entry[CheckRan]) -> list[dict[str, str]]:
     sample = entry.event.sample
     is_open = _openness(veil, entry) if sample and veil.hides_any(None) else lambda *_: True
-    if is_open is None:  # even the names of its columns may be values, as after a PIVOT
-        return [{"row": MASKED_TEXT} for _ in sample]
     return [
         {name: veil.plain(value) if is_open(row, name) else MASKED_TEXT for name, value in cells}
         for row in sample
@@ -35,7 +33,7 @@ def veiled_sample(veil: Veil, entry: Entry[CheckRan]) -> list[dict[str, str]]:
     ]
 
 
-def _openness(veil: Veil, entry: Entry[CheckRan]) -> Callable[[Row, str], bool] | None:
+def _openness(veil: Veil, entry: Entry[CheckRan]) -> Callable[[Row, str], bool]:
     name = entry.event.check
     if any(check.name == name for check in BUILT_IN):
 
@@ -51,7 +49,7 @@ def _openness(veil: Veil, entry: Entry[CheckRan]) -> Callable[[Row, str], bool] 
     query = next((each.query for each in checks if slug(each.name) == slug(check)), None)
     select = _of_own_table(query or "")
     if select is None:
-        return None
+        return lambda *_: False
     if not veil.hides_any(source):
         return lambda *_: True
     known = (*LISTED_COLUMNS, *other_headers(deliveries(veil.project, source)))

@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import cached_property
 
 from pdq_assets.catalogue.secrets import Secrets
+from pdq_assets.history.adopted import adopted_contracts
+from pdq_assets.history.events import ContractAdopted
 from pdq_assets.history.sensitive import guarded_contracts, sensitive_fields, with_marks
 from pdq_assets.landing.contracts import review_contracts
 from pdq_assets.modelling.adoption import written_models
@@ -28,6 +30,10 @@ class Veil:
     def __init__(self, project: Project, *, sees_sensitive: bool) -> None:
         self.project = project
         self.sees_sensitive = sees_sensitive
+
+    @cached_property
+    def adopted(self) -> dict[str, ContractAdopted]:
+        return adopted_contracts(self.project)
 
     def hides_any(self, source: str | None) -> bool:
         return any(c.sensitive or (c.holds_payments and self._fields) for c in self._of(source))
@@ -72,8 +78,7 @@ class Veil:
         project = self.project
         written = {name: kept.contract for name, kept in review_contracts(project).current.items()}
         with suppress(PdqError):
-            classes = project.settings.governance.classifications
-            written = with_marks(written, written_models(project).models, classes)
+            written = with_marks(written, written_models(project).models)
         return [*guarded_contracts(project).items(), *guarded_contracts(project, written).items()]
 
     @cached_property

@@ -13,6 +13,7 @@ from pdq_assets.cli import (
     arrivals,
     browsing,
     checks,
+    cluster,
     contracts,
     deciding,
     periods,
@@ -48,6 +49,7 @@ for command in (
     *(deciding.withdraw, deciding.undo, deciding.decisions),
     *(warehouse.sql, warehouse.plan, warehouse.backfill, warehouse.audit),
     *(upkeep.rebuild, upkeep.verify, upkeep.compact, upkeep.backup),
+    *(cluster.worker, cluster.move),
 ):
     pdq.add_command(command)
 

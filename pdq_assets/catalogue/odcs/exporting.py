@@ -117,7 +117,8 @@ def _tree(contract: Contract, sighted: Sequence[Sighted]) -> _Field:
             holds = "list" if OBJECTS in kinds else None
             kind = VALUES if kinds == {VALUES} else type_for(kinds) or holds
             root.at(written.get(path, path)).inferred = kind
-    keys = [((), contract.key_columns if contract.holds_payments else structure.key)]
+    own_key = contract.key_columns if contract.holds_payments else structure.key
+    keys: list[tuple[FieldPath, Sequence[str]]] = [((), own_key)]
     keys += ((split_path(path), declared.key) for path, declared in structure.fields.items())
     for level, parts in keys:
         for position, part in enumerate(parts, 1):
@@ -135,10 +136,11 @@ def _properties(contract: Contract, holder: _Field, outer: FieldPath) -> list[Da
 def _property(contract: Contract, node: _Field, path: FieldPath) -> Data:
     declared, inner = node.declared, _properties(contract, node, path)
     kind = declared.type or ("list" if declared.key else node.inferred)
-    if inner and kind not in ("list", "json"):
-        kind = None
+    if kind not in ("list", "json"):
+        # The standard's schema needs a type, and text is what a field has until it shows one.
+        kind = None if inner else kind or "text"
     written: Data = {"name": path[-1], **({"physicalName": node.header} if node.header else {})}
-    written |= _TYPES[kind] if kind else {"logicalType": "object"} if inner else {}
+    written |= _TYPES[kind] if kind else {"logicalType": "object"}
     if node.key_position:
         written |= {"primaryKey": True, "primaryKeyPosition": node.key_position}
     written |= _described(declared)

@@ -50,7 +50,7 @@ def read_fields(table: Element, *, by_physical_name: bool) -> Fields:
             if kind in ("date", "timestamp") and not _is_iso(element):
                 kind = "text"
                 found.loosened.append(join_path(path))
-            typed = {"type": kind} if kind and not element.custom.get(INFERRED) else {}
+            typed: Data = {"type": kind} if kind and not element.custom.get(INFERRED) else {}
             declared = found.declared[join_path(path)] = typed | described(element)
             if is_tagged_sensitive(element):
                 found.sensitive.append(path)

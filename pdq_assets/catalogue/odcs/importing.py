@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -112,7 +113,7 @@ def _reach(contract: Contract) -> Iterator[str]:
 def _in_shorthand(settings: Data) -> Data:
     """As a person would write it."""
 
-    def short(name: str, value: object) -> object:
+    def short(name: str, value: Any) -> Any:
         if isinstance(value, list) and len(value) == 1 and name in ("key", "columns"):
             return value[0]
         return value

@@ -9,7 +9,7 @@ from pdq_assets.catalogue import decisions
 from pdq_assets.catalogue.decisions import DecisionRecord, PaymentAction
 from pdq_assets.catalogue.paged_events import TimeWindow
 from pdq_assets.catalogue.records import LARGEST_PAGE, Page, Record
-from pdq_assets.console.context import Reviewer
+from pdq_assets.console.context import Figures, Reviewer
 from pdq_assets.console.file_decisions import count_again
 from pdq_assets.console.veiling import CurrentVeil
 from pdq_assets.deciding import requests
@@ -24,7 +24,7 @@ class DecisionFilter(TimeWindow):
 
 
 class Reason(Record):
-    model_config = ConfigDict(extra="forbid", defer_build=False)
+    model_config = ConfigDict(extra="forbid")
 
     reason: str = Field(default="", max_length=MAX_TEXT_CHARACTERS)
 
@@ -38,9 +38,11 @@ class NewDecision(Reason):
 
 
 class NewDecisions(Record):
-    model_config = ConfigDict(extra="forbid", defer_build=False)
+    model_config = ConfigDict(extra="forbid")
 
     decisions: list[NewDecision] = Field(min_length=1, max_length=LARGEST_PAGE)
+    seen: int | None = Field(default=None, ge=0, le=10**15)
+    """The newest event that the person knew of. A later decision on the same matter gives 409."""
 
 
 class Recorded(Record):
@@ -56,13 +58,16 @@ def list_decisions(
 
 
 @router.post("/decisions", status_code=201)
-def record_decisions(veil: CurrentVeil, _: Reviewer, body: NewDecisions) -> Recorded:
+def record_decisions(
+    veil: CurrentVeil, figures: Figures, _: Reviewer, body: NewDecisions
+) -> Recorded:
     """Records decisions on payments, all or none. For reviewers."""
     asked = [
         Request(each.action, each.payment, each.value, each.reason, f"decisions.{at}")
         for at, each in enumerate(body.decisions)
     ]
-    made = requests.decide(veil.project, asked)
+    with figures.view() as view:
+        made = requests.decide(view.project, asked, view=view, seen=body.seen)
     return Recorded(items=decisions.decisions_between(veil, made[0].seq, made[-1].seq))
 
 

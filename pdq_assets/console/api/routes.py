@@ -24,6 +24,7 @@ _REFUSALS = {
     401: "The console has sign-in, and no valid token was sent.",
     403: "The role is too low, or the request came from another web page.",
     404: "Nothing has this name or number.",
+    409: "Someone else decided the same matter, or undid it, first.",
     422: "A parameter or the body is wrong, or the project cannot do what is asked.",
 }
 

@@ -43,7 +43,7 @@ class Choice(BaseModel):
 
     @property
     def layout(self) -> Layout:
-        columns = {
+        columns: dict[str, tuple[str, ...]] = {
             field: () if header == NO_COLUMN else (header,)
             for field in COLUMN_KEYS
             if (header := self.options.get(field))
