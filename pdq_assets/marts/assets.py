@@ -11,23 +11,26 @@ import dagster as dg
 from dagster_dbt import DagsterDbtTranslator, DbtCliResource, dbt_assets
 from packaging.version import Version
 
-from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.history.journal import digest, record_all
 from pdq_assets.history.runs import start_run
-from pdq_assets.history.view import open_view
-from pdq_assets.marts.built import grant_marts, mart_tables
+from pdq_assets.history.sensitive import guarded_contracts, sensitive_fields
+from pdq_assets.marts.built import govern_marts, mart_tables
 from pdq_assets.marts.dbt_outcomes import test_outcomes
-from pdq_assets.marts.dbt_project import DBT_PROJECT, DbtFolder, dbt_environment, in_environment
-from pdq_assets.marts.loaded import (
-    DESCRIPTIONS,
-    load_figures,
-    loaded_definitions,
-    sensitive_fields,
+from pdq_assets.marts.dbt_project import (
+    DBT_PROJECT,
+    DbtFolder,
+    are_all_views,
+    dbt_environment,
+    in_environment,
 )
+from pdq_assets.marts.figures import load_figures
+from pdq_assets.marts.loaded import DESCRIPTIONS, loaded_definitions
 from pdq_assets.marts.publishing import publish
-from pdq_assets.metadata import Metadata, totals_metadata
+from pdq_assets.metadata import Metadata
+from pdq_assets.modelling.assets import MODELS
 from pdq_assets.modelling.deploying import deploy
 from pdq_assets.modelling.graph import describe_tables, trace_of
+from pdq_assets.modelling.payment_views import PAYMENTS
 from pdq_assets.project.folder import Project
 from pdq_assets.project.money import by_currency
 from resources.errors import PdqError
@@ -39,16 +42,16 @@ from resources.warehouses.session import Session
 @dg.asset(group_name="marts", deps=["categorised_payments"])
 def published_figures(project: dg.ResourceParam[Project]) -> dg.MaterializeResult[None]:
     """The moment that reports start to show this run. Everything after it can be rebuilt."""
-    publish(project)
-    with open_view(project) as view:
-        return dg.MaterializeResult(
-            metadata=totals_metadata(view.connection, "spending", "'spending'")
-        )
+    entry = publish(project)
+    missing = len(entry.event.missing_files)
+    return dg.MaterializeResult(metadata={"event": entry.seq, "files missing": missing})
 
 
 def loaded_tables(platform: str) -> dg.AssetsDefinition:
     specs = [
-        dg.AssetSpec([LOADED, table], deps=[published_figures], description=text, kinds={platform})
+        dg.AssetSpec(
+            [LOADED, table], deps=[published_figures, MODELS], description=text, kinds={platform}
+        )
         for table, text in DESCRIPTIONS.items()
     ]
 
@@ -56,21 +59,18 @@ def loaded_tables(platform: str) -> dg.AssetsDefinition:
     def load(
         context: dg.AssetExecutionContext, project: dg.ResourceParam[Project]
     ) -> Iterator[dg.MaterializeResult[None]]:
-        tables, _ = _loaded(project)
-        with project.warehouse.session(trace_of(context)) as session, open_view(project) as view:
+        tables = loaded_definitions(
+            guarded_contracts(project).values(), project.settings.governance
+        )
+        with project.warehouse.session(trace_of(context)) as session:
             registry = Registry(session)
             deploy(project, registry, tables, [LOADED])
-            load_figures(view, registry, tables)
+            load_figures(project, registry, tables)
             described = describe_tables(session, tables)
         for table in tables:
             yield dg.MaterializeResult(asset_key=[LOADED, table.name], metadata=described[table.id])
 
     return load
-
-
-def _loaded(project: Project) -> tuple[list[Table], set[str]]:
-    contracts = [adopted.contract for adopted in adopted_contracts(project).values()]
-    return loaded_definitions(contracts, project.settings.governance), sensitive_fields(contracts)
 
 
 class _Translator(DagsterDbtTranslator):
@@ -99,33 +99,45 @@ def dbt_marts(folder: DbtFolder) -> dg.AssetsDefinition:
         context: dg.AssetExecutionContext, project: dg.ResourceParam[Project]
     ) -> Iterator[Any]:
         warehouse, trace = project.warehouse, trace_of(context)
-        loaded, sensitive = _loaded(project)
-        names = sorted(key.path[-1] for key in context.selected_asset_keys)
+        contracts, governance = guarded_contracts(project).values(), project.settings.governance
+        loaded, has_masks = (
+            loaded_definitions(contracts, governance),
+            bool(sensitive_fields(contracts)),
+        )
+        manifest = json.loads(folder.manifest().read_bytes())
+        all_views = are_all_views(project, has_masks=has_masks)
+        names = {key.path[-1] for key in context.selected_asset_keys}
+        every = mart_tables(manifest, loaded, contracts, governance, all_views=all_views)
+        marts = [table for table in every if table.name in names]
         # DuckDB has one writer, so pdq's connection is closed while dbt runs.
         with warehouse.session(trace) as session:
             registry = Registry(session)
-            figures = [
-                registry.loads.get(table.id) for table in loaded if table.name != "publication"
-            ]
-            [(day,)] = session.rows(_published_on(session), "inspect", "loaded.publication")
-            governance = project.settings.governance.model_dump()
-            basis = digest(folder.path.name, names, figures, day, sorted(sensitive), governance)
-            exist = all(registry.exists(f"{MARTS}.{name}") for name in names)
-            is_current = exist and registry.loads.get(MARTS) == basis
+            designs = [table.model_dump() for table in marts], governance.access
+            basis = digest(
+                folder.path.name,
+                designs,
+                warehouse.settings.development,
+                registry.loads.get(PAYMENTS),
+            )
+            is_current = (
+                all(registry.exists(table.id) for table in marts)
+                and registry.loads.get(MARTS) == basis
+            )
             if not is_current:
                 registry.forget_loads([MARTS])
-        environment = dbt_environment(project, trace, has_masks=bool(sensitive))
+        environment = dbt_environment(project, trace, has_masks=has_masks)
         events, fault = _run_dbt(context, folder, "test" if is_current else "build", environment)
-        outputs = {e.output_name: e for e in events if isinstance(e, dg.Output)}
-        built = [name for name in names if is_current or f"{MARTS}__{name}" in outputs]
+        outputs = {e.output_name for e in events if isinstance(e, dg.Output)}
+        built = [table for table in marts if is_current or f"{MARTS}__{table.name}" in outputs]
         with warehouse.session(trace) as session:
-            marts = mart_tables(session, built, loaded, sensitive)
-            metadata = _describe(session, marts)
+            metadata = _describe(session, built)
             if not is_current:
-                grant_marts(session, marts, project.settings.governance.access)
-            if not (is_current or fault):
+                govern_marts(session, built, governance.access)
+            if fault:  # whatever is amiss, the next run loads everything again
+                Registry(session).forget_loads([MARTS, PAYMENTS])
+            elif not is_current:
                 Registry(session).save_loads({MARTS: basis})
-        for name in built if is_current else ():
+        for name in metadata if is_current else ():
             yield dg.Output(None, f"{MARTS}__{name}", metadata=metadata[name])
         for event in events:
             if isinstance(event, dg.Output):
@@ -137,11 +149,6 @@ def dbt_marts(folder: DbtFolder) -> dg.AssetsDefinition:
             raise fault
 
     return build
-
-
-def _published_on(session: Session) -> str:
-    sql = session.sql
-    return f"SELECT MAX({sql.quoted('published_on')}) FROM {sql.qualified(f'{LOADED}.publication')}"
 
 
 def _run_dbt(

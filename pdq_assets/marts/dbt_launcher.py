@@ -6,6 +6,9 @@ if __name__ == "__main__":
     gc.disable()  # it lives for seconds, and holds no rows
     from dbt.cli.main import cli
 
+    from pdq_assets.marts.dbt_tracing import trace_everything
+
+    trace_everything()
     try:
         cli()
     finally:

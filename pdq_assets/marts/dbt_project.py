@@ -24,12 +24,18 @@ def marts_digest(project: Project) -> str:
     return digest(texts, version("dbt-core"), _output(project))
 
 
+def are_all_views(project: Project, *, has_masks: bool) -> bool:
+    """Otherwise the summaries are tables."""
+    sql = project.warehouse.sql
+    return (has_masks and sql.masks_reach_views) or not sql.copies_long_text
+
+
 def dbt_environment(project: Project, trace: Trace, *, has_masks: bool) -> dict[str, str]:
     """Credentials reach dbt only this way."""
     warehouse, traced = project.warehouse, trace.about("dbt", "OBJECT")
     variables = _parsed_variables(project) | {"PDQ_DBT_COMMENT": traced.pairs}
-    if (has_masks and warehouse.sql.masks_reach_views) or not warehouse.sql.copies_long_text:
-        variables["PDQ_DBT_MARTS"] = "view"
+    if are_all_views(project, has_masks=has_masks):
+        variables["PDQ_DBT_SUMMARIES"] = "view"
     if has_masks and (hook := warehouse.sql.shut("__TABLE__", project.settings.governance.access)):
         variables["PDQ_DBT_SHUT"] = hook
     return variables | warehouse.dbt_environment(trace.about("dbt", MARTS))

@@ -1,23 +1,17 @@
-"""The tables that dbt starts from, and how they are kept equal to the published figures."""
+"""The tables that dbt starts from."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable
 
-from pdq_assets.history.view import View
-from pdq_assets.modelling.governing import governed
+from pdq_assets.history.sensitive import sensitive_fields
+from pdq_assets.modelling import technical
+from pdq_assets.modelling.governing import governed, tags_of
+from pdq_assets.modelling.payment_views import OTHER
 from pdq_assets.project.contract import Contract
 from pdq_assets.project.governance import Governance
 from pdq_assets.project.layout import PAYMENT_FIELDS
-from resources.errors import PdqError
-from resources.sql import MONEY, identifier, literal
-from resources.warehouses.definition import LOADED, Column, DataType, Table
-from resources.warehouses.registry import Registry
+from resources.warehouses.definition import LOADED, Column, ColumnType, Key, Table
 
-# Rows are grouped by their file, and only a group whose rows have changed is loaded again.
-PARTS = 256
-PART = Column(name="__part", type="integer", comment="The group of rows that it was loaded with.")
-
-_COLUMNS: dict[str, dict[str, tuple[DataType, str]]] = {
+_COLUMNS: dict[str, dict[str, tuple[ColumnType, str]]] = {
     "payments": {
         "payment": ("text", "The payment's key."),
         "source": ("text", "The source whose file holds it."),
@@ -37,6 +31,11 @@ _COLUMNS: dict[str, dict[str, tuple[DataType, str]]] = {
         "needs_review": ("boolean", "Whether a person should look at the category."),
         "file_name": ("text", "The file that holds it."),
         "row_in_file": ("integer", "Its row there."),
+        "own_category": ("text", "The category that the row itself gives."),
+        **{
+            c.name: (c.type, c.comment)
+            for c in (OTHER, technical.ROW_ID, technical.FILE_KEY, technical.LOADED_AT)
+        },
     },
     "links": {
         "order_key": ("text", "The order's key."),
@@ -49,6 +48,15 @@ _COLUMNS: dict[str, dict[str, tuple[DataType, str]]] = {
         "confidence": ("float", "How sure that is."),
         "reason": ("text", "The evidence, in words."),
     },
+    "totals": {
+        "role": ("text", "orders or payouts."),
+        "status": ("text", "included, excluded, twin, replaced or held."),
+        "category": ("text", "What the rows are reported under."),
+        "currency": ("text", "The amount's three-letter currency."),
+        "payments": ("integer", "How many rows."),
+        "amount": ("decimal", "Their sum."),
+    },
+    "changes": {"payment": ("text", "A payment's key.")},
     "publication": {
         "event": ("integer", "The event at which the figures were published."),
         "published_on": ("date", "The day of that event."),
@@ -57,6 +65,8 @@ _COLUMNS: dict[str, dict[str, tuple[DataType, str]]] = {
 DESCRIPTIONS = {
     "payments": "Every row with its status and category, as the run published it.",
     "links": "The accepted links between orders and payouts.",
+    "totals": "The report's own totals, which the marts are tested against.",
+    "changes": "The payments whose rows and links the last load replaced, unless it replaced all.",
     "publication": "The event and date of the figures that the warehouse holds.",
 }
 # The payment fields that other columns, here and in the marts, give away.
@@ -64,93 +74,46 @@ _MADE_FROM = {
     **dict.fromkeys(("order_id", "payout_id"), ("id",)),
     **dict.fromkeys(("settled", "outstanding"), ("amount",)),
     **dict.fromkeys(("paid_month", "first_paid_on", "last_paid_on", "age_days"), ("paid_on",)),
+    "own_category": ("category",),
     "reason": PAYMENT_FIELDS,
 }
-_CASTS = {"text": "VARCHAR", "integer": "BIGINT", "decimal": MONEY, "float": "DOUBLE"}
+_KEYS = {"payments": ("payment",), "links": ("order_key", "payout_key"), "changes": ("payment",)}
 
 
-def sensitive_fields(contracts: Iterable[Contract]) -> set[str]:
-    """All sources share the payment tables, so one contract's word masks the whole column."""
+def described(column: Column, contracts: Collection[Contract]) -> Column:
+    """With the mask and tags of the payment fields that it is made from."""
     paying = [contract for contract in contracts if contract.holds_payments]
-    return {field for field in PAYMENT_FIELDS if any(c.is_sensitive(field) for c in paying)}
+    fields = _MADE_FROM.get(column.name, (column.name,))
+    if column.name == OTHER.name:  # it may hold any header
+        return column.model_copy(update={"sensitive": any(c.sensitive for c in paying)})
+    is_sensitive = not sensitive_fields(paying).isdisjoint(fields)
+    declared = (c.structure.fields.get(fields[0]) for c in paying if c.structure)
+    tags = tags_of(*declared) if len(fields) == 1 and fields[0] in PAYMENT_FIELDS else {}
+    return column.model_copy(update={"sensitive": is_sensitive, "tags": tags})
 
 
-def gives_away(column: str, fields: set[str]) -> bool:
-    return not fields.isdisjoint(_MADE_FROM.get(column, (column,)))
+def shared_tags(contracts: Iterable[Contract]) -> dict[str, str]:
+    """Where sources differ, the first by name has its way."""
+    return tags_of(*(contract.structure for contract in contracts if contract.holds_payments))
 
 
 def loaded_definitions(contracts: Iterable[Contract], governance: Governance) -> list[Table]:
-    fields = sensitive_fields(contracts)
-    tables = (
-        Table(
-            layer=LOADED,
-            name=table,
-            comment=DESCRIPTIONS[table],
-            columns=(
-                *(
-                    Column(name=name, type=kind, comment=text, sensitive=gives_away(name, fields))
-                    for name, (kind, text) in columns.items()
-                ),
-                PART,
-            ),
-        )
-        for table, columns in _COLUMNS.items()
+    """The contracts must list all that is sensitive, as `guarded_contracts` gives them."""
+    given = list(contracts)
+    return [governed(_table(name, given), governance) for name in _COLUMNS]
+
+
+def _table(name: str, contracts: Collection[Contract]) -> Table:
+    key = _KEYS.get(name, ())
+    columns = (
+        Column(name=n, type=kind, comment=text, in_key=n in key, required=n in key)
+        for n, (kind, text) in _COLUMNS[name].items()
     )
-    return [governed(table, governance) for table in tables]
-
-
-def load_figures(view: View, registry: Registry, tables: Iterable[Table]) -> None:
-    queries, session, states = _queries(view), registry.session, {}
-    with session.transaction("load"):
-        for table in tables:
-            states[table.id] = _bring_up_to_date(view, registry, table, queries[table.name])
-        registry.save_loads({n: s for n, s in states.items() if registry.loads.get(n) != s})
-
-
-def _queries(view: View) -> Mapping[str, str]:
-    if view.published is None:
-        raise PdqError("Nothing has been published yet", remedy="Run `pdq run`.")
-    day = view.published.at.astimezone(view.project.settings.zone).date()
-    return {
-        "payments": "SELECT *, file AS file_name, row AS row_in_file FROM payments",
-        "links": """
-            SELECT links.*, "order" AS order_key, payout AS payout_key, delivery
-            FROM links JOIN recorded_rows AS orders
-                ON orders.payment = "order" AND orders.standing IN ('current', 'twin')
-            WHERE accepted
-        """,
-        "publication": (
-            f"SELECT {view.published.seq} AS event, DATE '{day}' AS published_on, 0 AS delivery"
-        ),
-    }
-
-
-def _bring_up_to_date(view: View, registry: Registry, table: Table, query: str) -> dict[str, Any]:
-    connection, session, sql = view.connection, registry.session, registry.sql
-    values = ", ".join(
-        f"{name}::{_CASTS.get(kind, kind)} AS {name}"
-        for column, (kind, _) in _COLUMNS[table.name].items()
-        for name in [identifier(column)]
+    return Table(
+        layer=LOADED,
+        name=name,
+        comment=DESCRIPTIONS[name],
+        tags=shared_tags(contracts),
+        columns=tuple(described(column, contracts) for column in columns),
+        keys=(Key(kind="primary", columns=key, is_large=True),) if key else (),
     )
-    connection.execute(
-        f"CREATE OR REPLACE TEMP TABLE wanted AS"
-        f" SELECT {values}, delivery::BIGINT % {PARTS} AS {PART.name} FROM ({query})"
-    )
-    sums = f"SELECT {PART.name}::VARCHAR, sum(hash(wanted))::VARCHAR FROM wanted GROUP BY ALL"
-    wanted, held = dict(connection.execute(sums).fetchall()), registry.loads.get(table.id)
-    parts = wanted.keys() | (held or {}).keys()
-    changed = sorted(int(p) for p in parts if held is None or held.get(p) != wanted.get(p))
-    if held is not None and not changed:
-        return wanted
-    registry.forget_loads([table.id])
-    among = f"IN ({', '.join(map(str, changed))})"
-    chosen = "" if held is None else f" WHERE {sql.quoted(PART.name)} {among}"
-    session.run(f"DELETE FROM {sql.qualified(table)}{chosen}", "delete", table.id)
-    if any(str(part) in wanted for part in changed):
-        with view.project.scratch() as scratch:
-            rows = scratch / "rows.parquet"
-            connection.execute(
-                f"COPY (FROM wanted WHERE {PART.name} {among}) TO {literal(rows)} (FORMAT parquet)"
-            )
-            session.warehouse.load(session, table, rows)
-    return wanted

@@ -9,7 +9,7 @@ from pdq_assets.history.events import (
     MissingFile,
     Published,
 )
-from pdq_assets.history.journal import happened, latest, record
+from pdq_assets.history.journal import Entry, happened, latest, record, replay
 from pdq_assets.history.view import open_view
 from pdq_assets.project.folder import Project
 from pdq_assets.quality.balance import balance
@@ -17,11 +17,11 @@ from pdq_assets.quality.check import Examined
 from resources.errors import PdqError
 
 
-def publish(project: Project) -> None:
+def publish(project: Project) -> Entry[Published]:
     """Refuses figures that do not balance, even if the balance check was left out of the run."""
     published = latest(project, Published)
     if published and not happened(project, Batch, FileEvent, LandingTried, after=published.seq):
-        return
+        return published
     if not _known_to_balance(project):
         with open_view(project, draft=True) as view:
             finding = balance.find(Examined(view))
@@ -32,7 +32,9 @@ def publish(project: Project) -> None:
         for delivery in deliveries(project)
         if delivery.state in ("parked", "landed")
     )
-    record(project, Published(missing_files=tuple(missing)))
+    seq = record(project, Published(missing_files=tuple(missing)))
+    [entry] = replay(project, Published, after=seq - 1, until=seq)
+    return entry
 
 
 def _known_to_balance(project: Project) -> bool:

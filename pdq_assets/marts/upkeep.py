@@ -13,13 +13,11 @@ from pdq_assets.modelling.deploying import plan
 from pdq_assets.modelling.feeds import suggestion
 from pdq_assets.modelling.loading import build_layers
 from pdq_assets.modelling.planning import Step
-from pdq_assets.modelling.script import script
 from pdq_assets.modelling.windows import Backfill
 from pdq_assets.project.folder import Project
 from resources.errors import UsageError
 from resources.warehouses.definition import LOADED, MARTS, MODELLED_LAYERS, Table
 from resources.warehouses.registry import Registry
-from resources.warehouses.settings import Platform
 from resources.warehouses.tracing import Trace
 
 
@@ -28,33 +26,14 @@ def as_written(project: Project) -> tuple[list[Table], Blueprint]:
     review = review_contracts(project)
     if review.refusals:
         raise review.refusals[0]
-    contracts = (adopted.contract for adopted in review.current.values())
     blueprint = draw_blueprint(project, review.current, written_models(project))
-    return loaded_definitions(contracts, project.settings.governance), blueprint
-
-
-def written_sql(
-    project: Project, target: Platform | None, only: Collection[str] = ()
-) -> tuple[list[str], str]:
-    """The statements, and what a person should know about the platform's masks if it has any."""
-    warehouse = project.warehouse_on(target or project.settings.warehouse.type)
-    loaded, blueprint = as_written(project)
-    tables = {table.id: table for table in (*loaded, *blueprint.tables)}
-    _refuse_unknown(only, tables, "table")
-    trace = Trace("sql", "print")
-    statements = [
-        trace.about(kind, subject).heading(text)
-        for kind, subject, text in script(warehouse, blueprint, loaded)
-        if not only or subject in only
-    ]
-    has_masks = any(column.sensitive for table in tables.values() for column in table.columns)
-    return statements, warehouse.sql.caveat if has_masks else ""
+    return loaded_definitions(blueprint.contracts.values(), project.settings.governance), blueprint
 
 
 def planned_steps(project: Project) -> list[Step]:
     loaded, blueprint = as_written(project)
     with project.run_lock(), project.warehouse.session(Trace("plan", "plan")) as session:
-        wanted = [*loaded, *blueprint.tables]
+        wanted = [*loaded, *blueprint.tables_on(session.sql)]
         return plan(project, Registry(session), wanted, [LOADED, *MODELLED_LAYERS])
 
 

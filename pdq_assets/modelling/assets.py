@@ -60,7 +60,7 @@ def _adopt(project: Project) -> Finding:
 
 
 def modelled_tables(project: Project, expected: Blueprint) -> dg.AssetsDefinition:
-    """One step for all. A table that a run's new files bring is an asset from the next run on."""
+    """One step for all. A table that the run's own files bring is reported, with no spec yet."""
     settings = project.settings.warehouse
     has_checks = partial(unenforced_keys, project.warehouse.sql, development=settings.development)
     staged = {source.published.id: staged_key(name) for name, source in expected.sources.items()}
@@ -76,7 +76,7 @@ def modelled_tables(project: Project, expected: Blueprint) -> dg.AssetsDefinitio
     tables = [
         dg.AssetSpec(
             table_key(table.id),
-            deps=[*map(table_key, table.inputs)]
+            deps=[*map(table_key, table.inputs), *[DEFINITIONS_KEY] * table.is_view]
             or [DEFINITIONS_KEY, *filter(None, [staged.get(table.id)])],
             description=table.comment or None,
             group_name=table.layer,
@@ -96,7 +96,7 @@ def modelled_tables(project: Project, expected: Blueprint) -> dg.AssetsDefinitio
     )
     def build(
         context: dg.AssetExecutionContext, project: dg.ResourceParam[Project]
-    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult | dg.AssetMaterialization]:
         blueprint, run = adopted_blueprint(project), start_run(project, context.run.run_id)
         with project.warehouse.session(trace_of(context)) as session:
             loaded = build_layers(project, session, blueprint)
@@ -116,6 +116,8 @@ def modelled_tables(project: Project, expected: Blueprint) -> dg.AssetsDefinitio
         if DEFINITIONS_KEY in context.selected_asset_keys:
             counts = {"tables": len(blueprint.tables), "tables loaded": len(loaded)}
             yield dg.MaterializeResult(asset_key=DEFINITIONS_KEY, metadata=counts)
+        for name in metadata.keys() - {table.id for table in expected.tables}:
+            yield dg.AssetMaterialization(table_key(name), metadata=metadata[name])
         for table in expected.tables:
             key = table_key(table.id)
             if table.id in metadata and key in context.selected_asset_keys:

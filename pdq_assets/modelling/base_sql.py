@@ -5,6 +5,7 @@ from itertools import pairwise
 from pdq_assets.modelling import technical, trees
 from pdq_assets.modelling.levels import PAYLOAD, Level, SourceLayers
 from pdq_assets.modelling.trees import Files
+from pdq_assets.project.structure import FieldPath
 from resources.warehouses.ddl import Sql
 from resources.warehouses.dialect import Node
 
@@ -24,14 +25,13 @@ def load_base(sql: Sql, source: SourceLayers, level: Level, files: Files | None)
         documents.append(sql.fragment(sql.element_value, alias))
         indexes[technical.index(inner.depth).name] = sql.fragment(sql.element_number, alias)
 
-    values = {}
-    for leaf in level.leaves:
-        at, kind = (
-            (documents[leaf.depth], leaf.path[len(chain[leaf.depth].path) :]),
-            leaf.column.type,
-        )
-        found = sql.json_at(*at) if kind == "json" else sql.from_text(sql.text_at(*at), kind)
-        values[leaf.column.name] = found
+    found: dict[FieldPath, Node] = {}
+    for depth, document in enumerate(documents):
+        leaves = [leaf for leaf in level.leaves if leaf.depth == depth]
+        fields = [(leaf.path[len(chain[depth].path) :], leaf.column.type) for leaf in leaves]
+        rows, read = sql.fields_at(rows, document, fields, f"fields{depth}")
+        found.update(zip((leaf.path for leaf in leaves), read, strict=True))
+    values = {leaf.column.name: found[leaf.path] for leaf in level.leaves}
     values |= trees.columns(sql, [technical.ROW_ID.name], "record") | indexes
     values |= trees.columns(sql, (column.name for column in technical.ORIGIN), "record")
     flat = trees.select(sql, values, rows)

@@ -12,6 +12,7 @@ from pdq_assets.modelling.entities import Entity, Outlet, resolve_entities
 from pdq_assets.modelling.feeds import ModelError
 from pdq_assets.modelling.governing import governed
 from pdq_assets.modelling.levels import SourceLayers
+from pdq_assets.modelling.payment_views import PaymentViews
 from pdq_assets.modelling.shapes import Seen, Shown
 from pdq_assets.project import yaml_file
 from pdq_assets.project.contract import Contract
@@ -19,6 +20,7 @@ from pdq_assets.project.folder import Project
 from pdq_assets.project.governance import Governance, Naming
 from pdq_assets.project.model import model_file
 from resources.errors import PdqError
+from resources.warehouses.ddl import Sql
 from resources.warehouses.definition import Table
 
 
@@ -28,6 +30,7 @@ class Blueprint:
     entities: list[Entity]
     governance: Governance
     contracts: Mapping[str, Contract] = field(default_factory=dict)  # with all that is sensitive
+    views: Sequence[PaymentViews] = ()  # of the sources that are not among `sources`
 
     @property
     def outlets(self) -> list[Outlet]:
@@ -39,11 +42,17 @@ class Blueprint:
         tables = (
             *(source.published for source in self.sources.values()),
             *(level.table for source in self.sources.values() for level in source.levels),
+            *(table for each in self.views for table in (each.published, each.base)),
             *(entity.keys for entity in self.entities),
             *(entity.versions for entity in self.entities),
             *(outlet.table for outlet in self.outlets),
         )
         return [governed(table, self.governance) for table in tables]
+
+    def tables_on(self, sql: Sql) -> list[Table]:
+        """With each view's query."""
+        queries = {name: text for each in self.views for name, text in each.queries(sql).items()}
+        return [t.model_copy(update={"query": queries.get(t.id, "")}) for t in self.tables]
 
 
 def draw_blueprint(
@@ -78,7 +87,8 @@ def blueprint_from(
     except ModelError as error:
         place = yaml_file.locate(adopted.texts[error.model], model_file(error.model), error.steps)
         raise PdqError(error.cause, place=place, remedy=error.remedy) from None
-    return Blueprint(sources, entities, governance, with_marks(contracts, models))
+    shown = list(map(PaymentViews, views.values()))
+    return Blueprint(sources, entities, governance, with_marks(contracts, models), shown)
 
 
 def ever_staged(project: Project) -> dict[str, list[FileStaged]]:

@@ -38,7 +38,7 @@ def add_keys(sql: Sql, entity: Entity, files: Files | None) -> Node:
     new = trees.select(sql, trees.columns(sql, names, "found"), trees.nested(distinct, "found"))
     known = sql.table(entity.keys, "known")
     new = new.where(trees.is_absent(known, trees.same(sql, [KEY], "known", "found")), copy=False)
-    if sql.orders_inserts:  # so that a rebuild gives out the same numbers
+    if sql.orders_inserts:  # so that numbers follow the files
         order = trees.columns(sql, [ROW_ID, KEY], "found")
         new.set("order", exp.Order(expressions=[*order.values()]))
     return trees.insert(sql, entity.keys, new)

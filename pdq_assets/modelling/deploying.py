@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from pdq_assets.history.events import Applied, ChangesApproved, RunFinished, WarehouseChanged
 from pdq_assets.history.journal import latest, record, replay
+from pdq_assets.modelling.given_keys import numbered
 from pdq_assets.modelling.planning import Planner, Step
 from pdq_assets.project.folder import Project
 from resources.errors import PdqError
@@ -23,7 +24,7 @@ def plan(
     settings = project.settings
     development = settings.warehouse.development
     planner = Planner(registry.sql, settings.governance.access, development, deployed, present)
-    return planner.steps(wanted)
+    return planner.steps([numbered(project, table) for table in wanted])
 
 
 def statements_of(steps: Sequence[Step], done: set[str]) -> Iterator[tuple[Step, list[str]]]:

@@ -1,18 +1,67 @@
-"""Writes a publish table to a file, masked."""
+"""Keeps the exports equal to their publish tables, masked, and removes those that are not."""
 
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
+from pdq_assets.history.events import Exported
+from pdq_assets.history.journal import digest, latest, record
+from pdq_assets.modelling.entities import Outlet
+from pdq_assets.modelling.fetching import fetch
 from pdq_assets.modelling.publish_sql import masked_rows
+from pdq_assets.project.folder import Project
 from resources.sql import connect, identifier, literal, parquet
 from resources.warehouses.definition import Column, Table
+from resources.warehouses.registry import Registry
 from resources.warehouses.session import Session
 
 EXTENSIONS = {"csv": "csv", "parquet": "parquet", "json": "jsonl"}
 
 
-def write_export(session: Session, table: Table, file_format: str, folder: Path) -> Path:
+class Exports:
+    """The log knows which exist, so that one is still removed after the warehouse has gone."""
+
+    def __init__(self, project: Project, outlets: Iterable[Outlet]) -> None:
+        self.project, self.warehouse = project, project.warehouse
+        store, entry = (
+            project.settings.warehouse.publish_store.rstrip("/"),
+            latest(project, Exported),
+        )
+        self.existing = dict(entry.event.files) if entry else {}
+        self.wanted = {
+            f"{store}/{outlet.table.name}.{EXTENSIONS[file_format]}": (outlet.table, file_format)
+            for outlet in outlets
+            if (file_format := outlet.publication.export)
+        }
+
+    def remove_stale(self) -> None:
+        """Those no longer asked for, and those that show what is now masked."""
+        for place, made_from in list(self.existing.items()):
+            if place not in self.wanted or not made_from.startswith(_masks(self.wanted[place][0])):
+                self.warehouse.remove(self.warehouse.located(place))
+                del self.existing[place]
+                record(self.project, Exported(files=self.existing))
+
+    def write(self, registry: Registry, fresh: Collection[str]) -> None:
+        for place, (table, file_format) in self.wanted.items():
+            url = self.warehouse.located(place)
+            made_from = _masks(table) + digest(table.model_dump(), registry.loads[table.id])
+            is_lost = url.startswith("/") and not Path(url).exists()
+            if table.id in fresh or is_lost or made_from != self.existing.get(place):
+                with self.project.scratch() as scratch:
+                    self.warehouse.upload(
+                        _export(registry.session, table, file_format, scratch), url
+                    )
+                self.existing[place] = made_from
+                record(self.project, Exported(files=self.existing))
+
+
+def _masks(table: Table) -> str:
+    return digest([column.name for column in table.columns if column.sensitive])
+
+
+def _export(session: Session, table: Table, file_format: str, folder: Path) -> Path:
     fetched, exported = folder / "fetched.parquet", folder / "export"
-    _fetch(session, table, fetched)
+    fetch(session, table, masked_rows(session.sql, table), "export", fetched)
     values = ", ".join(
         f"{_written(column, file_format)} AS {identifier(column.name)}" for column in table.columns
     )
@@ -31,21 +80,3 @@ def _written(column: Column, file_format: str) -> str:
         exact = rf"regexp_replace({name}::VARCHAR, '(\.\d\d+?)0*$', '\1')"
         return f"{exact}::JSON" if file_format == "json" else exact
     return f"{name}::JSON" if column.type == "json" else name
-
-
-def _fetch(session: Session, table: Table, output: Path) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    types = {
-        "integer": pa.int64(),
-        "decimal": pa.decimal128(28, 8),
-        "float": pa.float64(),
-        "boolean": pa.bool_(),
-        "date": pa.date32(),
-        "timestamp": pa.timestamp("us"),
-    }
-    schema = pa.schema([(c.name, types.get(c.type, pa.string())) for c in table.columns])
-    with pq.ParquetWriter(output, schema) as writer:
-        for batch in session.batches(masked_rows(session.sql, table), "export", table.id):
-            writer.write_table(pa.table(list(zip(*batch, strict=True)), schema=schema))

@@ -17,7 +17,8 @@ def governed(table: Table, governance: Governance) -> Table:
     def described(subject: Table | Column, *, sensitive: bool) -> dict[str, object]:
         tags = ({"sensitivity": "sensitive"} if sensitive else {}) | subject.tags
         named = {getattr(governance.tag_names, tag): value for tag, value in tags.items()}
-        return {
+        label = {"label": tags.get("sensitivity", "")} if isinstance(subject, Column) else {}
+        return (label if governance.tags else {}) | {
             "comment": subject.comment if governance.comments else "",
             "tags": named if governance.tags else {},
         }

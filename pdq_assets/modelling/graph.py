@@ -25,19 +25,21 @@ def table_key(table: str) -> dg.AssetKey:
 
 
 def describe_tables(session: Session, tables: Sequence[Table]) -> Mapping[str, Metadata]:
-    sql = session.sql
+    """A view is not counted, as that would cost as much as reading it."""
+    sql, stored = session.sql, [table for table in tables if not table.is_view]
     counts = " UNION ALL ".join(
         f"SELECT {at} AS place, COUNT(*) AS total FROM {sql.qualified(table)}"
-        for at, table in enumerate(tables)
+        for at, table in enumerate(stored)
     )
-    rows: dict[int, int] = dict(session.rows(counts, "inspect", "row counts")) if tables else {}
+    found = session.rows(counts, "inspect", "row counts") if stored else []
+    rows = {stored[int(at)].id: {"dagster/row_count": int(total)} for at, total in found}
     return {
         table.id: {
-            "dagster/row_count": int(rows[at]),
+            **rows.get(table.id, {}),
             "dagster/table_name": f"{sql.schema(table.layer)}.{table.name}",
             "dagster/column_schema": dg.TableSchema(
                 [dg.TableColumn(c.name, sql.types[c.type], c.comment) for c in table.columns]
             ),
         }
-        for at, table in enumerate(tables)
+        for table in tables
     }

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from pdq_assets.history.deliveries import Delivery, deliveries
@@ -14,8 +13,10 @@ from pdq_assets.modelling.base_sql import load_base
 from pdq_assets.modelling.blueprint import Blueprint
 from pdq_assets.modelling.deploying import deploy
 from pdq_assets.modelling.entities import Entity, Outlet
-from pdq_assets.modelling.exporting import EXTENSIONS, write_export
+from pdq_assets.modelling.exporting import Exports
+from pdq_assets.modelling.given_keys import record_keys, restore_keys
 from pdq_assets.modelling.levels import Level, SourceLayers
+from pdq_assets.modelling.payment_views import PAYMENTS
 from pdq_assets.modelling.publish_sql import load_publication
 from pdq_assets.modelling.records import write_records
 from pdq_assets.modelling.trees import Files
@@ -46,14 +47,21 @@ def build_layers(
     project: Project, session: Session, blueprint: Blueprint, backfill: Backfill | None = None
 ) -> list[str]:
     """Deploys, loads and exports. Gives the tables that it loaded."""
-    registry = Registry(session)
-    has_changed = deploy(project, registry, blueprint.tables, MODELLED_LAYERS)
+    registry, exports = Registry(session), Exports(project, blueprint.outlets)
+    exports.remove_stale()  # first, since a stale definition stops all that follows
+    # A backfill may come before the first run.
+    tables = [
+        t for t in blueprint.tables_on(session.sql) if not t.is_view or registry.exists(PAYMENTS)
+    ]
+    has_changed = deploy(project, registry, tables, MODELLED_LAYERS)
     for name, source in blueprint.sources.items():
         for entry in source.unmatched_sensitive():
             messages.warning('%s: no field matches the sensitive "%s".', contract_file(name), entry)
-    if not blueprint.tables:
+    if not (blueprint.sources or blueprint.entities):
         return []
-    return _Loader(project, registry, blueprint, backfill).load(has_changed=has_changed)
+    loaded = _Loader(project, registry, blueprint, backfill).load(has_changed=has_changed)
+    exports.write(registry, loaded)
+    return loaded
 
 
 class _Loader:
@@ -86,8 +94,8 @@ class _Loader:
             for load in outlets:
                 load.run()
             self.registry.save_loads({load.table: load.state for load in loads})
-        for outlet in self.blueprint.outlets:
-            self._export(outlet, is_fresh=any(load.table == outlet.table.id for load in outlets))
+        for entity in self.blueprint.entities if core else ():
+            record_keys(self.project, self.session, entity.keys)
         return [load.table for load in loads]
 
     def _holding(self, table: Table, sources: Collection[str], *logic: Node | str) -> Holding:
@@ -150,6 +158,8 @@ class _Loader:
         loading = [entity for entity in self.blueprint.entities if entity.name in self.windows]
         for entity in loading:
             self._run_tasks(entity, entity.model.before)
+        for entity in self.blueprint.entities:
+            restore_keys(self.project, self.session, entity.keys)
         files = Files.among(set().union(*self.windows.values()), (d.number for d in self.known))
         for entity in self.blueprint.entities:
             users = [entity, *(other for other, _ in entity.referrers)]
@@ -185,20 +195,3 @@ class _Loader:
             yield _Load(
                 table.id, state, partial(self.session.run_all, statements, "merge", table.id)
             )
-
-    def _export(self, outlet: Outlet, *, is_fresh: bool) -> None:
-        table, file_format, warehouse = (
-            outlet.table,
-            outlet.publication.export,
-            self.session.warehouse,
-        )
-        if file_format is None:
-            return
-        store = warehouse.located(warehouse.settings.publish_store)
-        url, name = f"{store}/{table.name}.{EXTENSIONS[file_format]}", f"export of {table.id}"
-        state = digest(url, table.model_dump(), self.registry.loads[table.id])
-        is_lost = url.startswith("/") and not Path(url).exists()
-        if is_fresh or is_lost or state != self.registry.loads.get(name):
-            with self.project.scratch() as scratch:
-                warehouse.upload(write_export(self.session, table, file_format, scratch), url)
-            self.registry.save_loads({name: state})

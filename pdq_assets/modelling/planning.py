@@ -111,6 +111,8 @@ class Planner:
         if table.id not in self.deployed or table.id not in self.present:
             return True
         old, (dropped, _) = self.deployed[table.id], self._changed_columns(table)
+        if old.table.is_view or table.is_view:
+            return old.table != table
 
         def identity(of: Table) -> object:
             # SQL Server cannot mask a column that a constraint already uses.
@@ -143,7 +145,7 @@ class Planner:
             table.id,
             version,
             "structure",
-            "create the table",
+            "create the view" if table.is_view else "create the table",
             self.sql.create_table(table, described=not self.development),
             lambda state: state.update({table.id: made.model_copy(deep=True)}),
             needs=[self.sql.create_schema(table.layer)],
@@ -154,6 +156,8 @@ class Planner:
         old = self.deployed.get(table.id)
         if old is None:
             summary, loses_data = "drop a table of this name that pdq did not make", True
+        elif old.table.is_view:
+            summary, loses_data = f"drop the view{' to make it again' * is_wanted}", False
         elif is_wanted:
             losses = self._losses(table).values()
             summary = ", ".join(["drop the table to make it again", *losses])
@@ -194,7 +198,7 @@ class Planner:
         for name, fitted in self.deployed[table.id].fitted.items():
             wanted = fittings.get(name)
             if dropped.intersection(fitted.columns):
-                yield name, fitted.kind != "comment"
+                yield name, fitted.kind != "comment" or not self.sql.has_comments
             elif not self._skips(fitted.kind) and (not wanted or _fitted(wanted) != fitted):
                 yield name, not (wanted and wanted.overwrites)
 

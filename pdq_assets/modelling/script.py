@@ -29,8 +29,9 @@ def _statements(
 ) -> Iterator[tuple[str, str, Node | str]]:
     sql, settings = warehouse.sql, warehouse.settings
     planner = Planner(sql, blueprint.governance.access, settings.development, {}, frozenset())
+    wanted = [*bulk_loaded, *blueprint.tables_on(sql)]
     yield "structure", AUDIT, sql.create_schema(AUDIT)
-    for step, texts in statements_of(planner.steps([*bulk_loaded, *blueprint.tables]), set()):
+    for step, texts in statements_of(planner.steps(wanted), set()):
         yield from ((step.section, step.table, text) for text in texts)
     for table in (*bulk_loaded, *(source.published for source in blueprint.sources.values())):
         file = f"{warehouse.load_store()}/{table.id}.parquet"

@@ -77,7 +77,7 @@ class DatabricksSql(Sql):
         return self.fragment("{}, LATERAL variant_explode({}) AS {}", rows, array, alias)
 
     def table_options(self, table: Table, comment: str) -> list[str]:
-        described = [f"COMMENT {self.literal(comment)}"] if comment else []
+        described = [self.table_comment.format(self.literal(comment))] if comment else []
         if table.iceberg:
             return ["USING ICEBERG", *described]
         # Column mapping allows any name, and DROP COLUMN; the features allow later ADD COLUMNs.
@@ -92,6 +92,7 @@ class DatabricksSql(Sql):
         return f"{self.alter(table)} ADD COLUMNS ({self.column_sql(table, column)})"
 
     def declares(self, table: Table, key: Key) -> bool:
+        """Its managed Iceberg tables take no constraints."""
         return super().declares(table, key) and not table.iceberg
 
     def bulk_load(self, table: Table, file: str) -> list[str]:
@@ -107,7 +108,7 @@ class DatabricksSql(Sql):
         ]
 
     def set_comment(self, table: Table, column: Column | None, text: str) -> str:
-        if column:
+        if column and not table.is_view:
             return f"{self._altering(table, column)} COMMENT {self.literal(text)}"
         return super().set_comment(table, column, text)
 
@@ -133,7 +134,10 @@ class DatabricksSql(Sql):
         return self.plain_grants(table, access, "SELECT ON TABLE", "USE SCHEMA")
 
     def _altering(self, table: Table, column: Column | None) -> str:
-        return self.alter(table) + (f" ALTER COLUMN {self.quoted(column.name)}" if column else "")
+        if column is None:
+            return self.alter(table)
+        # Also for a view: ALTER VIEW reaches a column's tags only in the newest releases.
+        return f"ALTER TABLE {self.qualified(table)} ALTER COLUMN {self.quoted(column.name)}"
 
     def _at(self, document: Node, path: Sequence[str], kind: str = "variant") -> Node:
         steps = "$"

@@ -49,6 +49,7 @@ class Column(_Frozen):
     type: ColumnType
     comment: str = ""
     tags: dict[str, str] = {}
+    label: str = ""  # its sensitivity, whatever that tag is named
     sensitive: bool = False
     required: bool = False
     in_key: bool = False
@@ -61,6 +62,7 @@ class Key(_Frozen):
     references: str = ""  # LAYER.TABLE, whose primary key is `target`
     target: str = ""
     advisory: bool = False  # the data may break it, so it is checked and never declared
+    is_large: bool = False  # of every payment, so not declared where its index must fit in memory
 
 
 class Table(_Frozen):
@@ -72,6 +74,9 @@ class Table(_Frozen):
     keys: tuple[Key, ...] = ()
     inputs: tuple[str, ...] = ()
     iceberg: bool = False
+    is_view: bool = False
+    query: str = ""  # of a view, in one platform's SQL
+    first_id: int = 1  # where its identity column starts
 
     @property
     def id(self) -> str:

@@ -9,6 +9,7 @@ from sqlglot.generator import Generator
 from resources.warehouses.definition import MASKED_TEXT, ColumnType, Table
 
 Node = exp.Expr
+Field = tuple[Sequence[str], ColumnType]
 
 _LINE_BREAK = Generator().SENTINEL_LINE_BREAK
 
@@ -109,6 +110,17 @@ class Dialect:
 
     def text_at(self, document: Node, path: Sequence[str]) -> Node:
         raise NotImplementedError
+
+    def fields_at(
+        self, rows: Node, document: Node, fields: Sequence[Field], alias: str
+    ) -> tuple[Node, list[Node]]:
+        """The typed values at some paths of a document, and the FROM clause that they need."""
+        return rows, [
+            self.json_at(document, path)
+            if kind == "json"
+            else self.from_text(self.text_at(document, path), kind)
+            for path, kind in fields
+        ]
 
     def each_element(self, rows: Node, array: Node, alias: str) -> Node:
         """A FROM clause that has each of `rows` once for each element of its array."""

@@ -10,12 +10,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from resources.sql import MONEY, connect, literal, parquet
+from resources.sql import MONEY, Connection, connect, literal, parquet
 from resources.warehouses.ddl import Sql
 from resources.warehouses.definition import MARTS, Key, Table, shortened
 from resources.warehouses.dialect import Node
+from resources.warehouses.session import Session
 from resources.warehouses.tracing import Trace
 from resources.warehouses.warehouse import Warehouse
+
+_LIMITS = ("memory_limit", "threads")
 
 
 class DuckDBSql(Sql):
@@ -34,6 +37,8 @@ class DuckDBSql(Sql):
     has_transactions = True
     masks_reach_views = False
     drops_keys = False
+    indexes_spill = False
+    keys_any_text = True
     # A foreign key here would forbid altering the table that it refers to.
     declared_keys = enforced_keys = frozenset({"primary", "unique"})
 
@@ -63,7 +68,10 @@ class DuckDBSql(Sql):
         return self.fragment(template, rows, array, alias)
 
     def create_table(self, table: Table, *, described: bool = True) -> list[str]:
-        sequences = [f"CREATE SEQUENCE IF NOT EXISTS {name}" for name in self._sequences(table)]
+        sequences = [
+            f"CREATE SEQUENCE IF NOT EXISTS {name} START {table.first_id}"
+            for name in self._sequences(table)
+        ]
         return [*sequences, *super().create_table(table, described=described)]
 
     def drop_table(self, table: Table) -> list[str]:
@@ -109,6 +117,22 @@ class DuckDB(Warehouse):
             connection.execute("SET TimeZone = 'UTC'")
             yield connection
 
+    @contextmanager
+    def workbench(self, session: Session) -> Iterator[Connection]:
+        """It shares the session's database, so that rows go from it to a table with no file."""
+        with session.cursor.cursor() as connection:
+            connection.execute("SET enable_progress_bar = false")
+            yield connection
+
+    def load_from(
+        self, session: Session, table: Table, bench: Connection, relation: str, scratch: Path
+    ) -> None:
+        columns = self.sql.listed(table.column_names)
+        rows = f"SELECT {columns} FROM memory.main.{relation}"
+        session.run(
+            f"INSERT INTO {self.sql.qualified(table)} ({columns})\n{rows}", "load", table.id
+        )
+
     def exists(self) -> bool:
         return self.published.exists()
 
@@ -131,7 +155,19 @@ class DuckDB(Warehouse):
         shutil.rmtree(self.private.parent, ignore_errors=True)
 
     def dbt_output(self) -> dict[str, object]:
-        return {"type": "duckdb", "path": str(self.private), "threads": 1}
+        limits = {name: f"{{{{ env_var('{_variable(name)}', '') }}}}" for name in _LIMITS}
+        return {"type": "duckdb", "path": str(self.private), "threads": 1, "settings": limits}
+
+    def dbt_environment(self, trace: Trace) -> dict[str, str]:
+        """dbt's connection gets the limits that pdq's own have."""
+        with connect() as connection:
+            asked = ", ".join(f"current_setting('{name}')" for name in _LIMITS)
+            [limits] = connection.execute(f"SELECT {asked}").fetchall()
+        return {_variable(name): str(value) for name, value in zip(_LIMITS, limits, strict=True)}
+
+
+def _variable(limit: str) -> str:
+    return f"PDQ_DBT_{limit.upper()}"
 
 
 def _stamp(file: Path) -> tuple[int, int]:

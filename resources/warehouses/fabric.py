@@ -1,30 +1,23 @@
 """Microsoft Fabric. It has no NVARCHAR or extended properties, and enforces no key."""
 
-from pathlib import Path
-
 from resources.warehouses.definition import Table
-from resources.warehouses.session import Session
-from resources.warehouses.tsql import TSql, TSqlWarehouse
+from resources.warehouses.pools import Pool, PoolSql
 
 
-class FabricSql(TSql):
+class FabricSql(PoolSql):
     # Its collations are UTF-8.
-    types = {**TSql.types, "text": "VARCHAR(MAX)", "json": "VARCHAR(MAX)"}  # noqa: RUF012
+    types = {**PoolSql.types, "text": "VARCHAR(MAX)", "json": "VARCHAR(MAX)"}  # noqa: RUF012
     key_text = "VARCHAR(1600)"
-    orders_inserts = False
+    takes_given_ids = False  # it has no IDENTITY_INSERT
     identity = "IDENTITY"
-    primary = "PRIMARY KEY NONCLUSTERED ({}) NOT ENFORCED"
     unique = "UNIQUE NONCLUSTERED ({}) NOT ENFORCED"
-    foreign = f"{TSql.foreign} NOT ENFORCED"
+    foreign = f"{PoolSql.foreign} NOT ENFORCED"
 
     def bulk_load(self, table: Table, file: str) -> list[str]:
-        return [
-            f"COPY INTO {self.qualified(table)} ({self.listed(table.column_names)})\n"
-            f"FROM {self.literal(file).removeprefix('N')}\nWITH (FILE_TYPE = 'PARQUET')"
-        ]
+        return self.copy_into(table, file)
 
 
-class Fabric(TSqlWarehouse):
+class Fabric(Pool):
     sql_type = FabricSql
     modules = ("mssql_python", "dbt.adapters.fabric")
 
@@ -32,9 +25,6 @@ class Fabric(TSqlWarehouse):
         """Fabric has no SQL logins. `user` and `password` are a service principal's."""
         has_secret = self.settings.password is not None
         return "ActiveDirectoryServicePrincipal" if has_secret else "ActiveDirectoryDefault"
-
-    def load(self, session: Session, table: Table, file: Path) -> None:
-        self.load_through_store(session, table, file)
 
     def dbt_output(self) -> dict[str, object]:
         principal = {"client_id": "user", "client_secret": "password", "tenant_id": "tenant"}

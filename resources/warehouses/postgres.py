@@ -9,6 +9,8 @@ from typing import Any
 from resources.sql import connect, identifier, literal, parquet
 from resources.warehouses.ddl import ALL_KEYS, Sql
 from resources.warehouses.definition import (
+    LOADED,
+    MARTS,
     MASKED_TEXT,
     NAME_BYTES,
     Access,
@@ -81,6 +83,12 @@ class PostgresSql(Sql):
         )
         return self.fragment(template, rows, array, alias)
 
+    def drop_table(self, table: Table) -> list[str]:
+        return [statement + _with_views(table) for statement in super().drop_table(table)]
+
+    def drop_column(self, table: Table, name: str) -> str:
+        return super().drop_column(table, name) + _with_views(table)
+
     def bulk_load(self, table: Table, file: str) -> list[str]:
         target = f"{self.qualified(table)} ({self.listed(table.column_names)})"
         if not self.reads_lake:
@@ -107,7 +115,8 @@ class PostgresSql(Sql):
     def grants(self, table: Table, access: Access) -> list[Fitting]:
         """Without a label provider, readers get the other columns, and a view with the masks."""
         name, roles = self.qualified(table), (*access.readers, *access.unmasked)
-        hides = any(column.sensitive for column in table.columns) and not self.has_label_provider
+        is_labelled = self.has_label_provider and not (table.is_view or table.layer == MARTS)
+        hides = any(column.sensitive for column in table.columns) and not is_labelled
         if not (roles or hides):
             return []
         apply = [self.shut(name, access)]
@@ -150,6 +159,21 @@ class PostgresSql(Sql):
         return f"DO {self.literal(block)}"
 
 
+def _with_views(table: Table) -> str:
+    """The marts and other views of the payment tables are made again in the same run."""
+    return " CASCADE" if table.layer == LOADED else ""
+
+
+def _storable(column: Column) -> str:
+    """Neither text nor jsonb can hold a zero byte."""
+    name = identifier(column.name)
+    if column.type == "json":
+        # JSON text has no raw chr(1), so one can stand for an escaped backslash meanwhile.
+        mended = rf"replace(replace({name}::VARCHAR, '\\', chr(1)), '\u0000', '\ufffd')"
+        return rf"replace({mended}, chr(1), '\\')"
+    return f"replace({name}, chr(0), chr(65533))" if column.type == "text" else name
+
+
 class Postgres(Warehouse):
     sql_type = PostgresSql
     modules = ("psycopg2", "dbt.adapters.postgres")
@@ -185,12 +209,7 @@ class Postgres(Warehouse):
             self.load_through_store(session, table, file)
             return
         text = file.with_suffix(".csv")
-        values = (
-            # PostgreSQL's text cannot hold a zero byte.
-            f"replace({name}, chr(0), chr(65533))" if column.type == "text" else name
-            for column in table.columns
-            for name in [identifier(column.name)]
-        )
+        values = map(_storable, table.columns)
         with connect() as connection:
             connection.execute(
                 f"COPY (SELECT {', '.join(values)} FROM {parquet([file])})"
@@ -214,6 +233,7 @@ class Postgres(Warehouse):
             "sslmode": _SSL_MODES.get(self.settings.tls or ""),
             "application_name": f"{{{{ env_var('{DBT_TAG}', 'pdq') }}}}",
             "threads": 4,
+            "autocommit": True,  # dbt sends its own BEGIN, and the driver's would have no comment
             **self.from_dbt_environment(**given),
         }
 

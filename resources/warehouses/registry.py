@@ -103,6 +103,7 @@ class Registry:
 
     def drop_everything(self) -> None:
         present = [each for name, each in self.deployed.items() if self.exists(name)]
+        present.sort(key=lambda each: not each.table.is_view)
         for each in present:
             for fitted in each.fitted.values():
                 if fitted.references or fitted.kind == "access":

@@ -40,9 +40,11 @@ class SnowflakeSql(Sql):
     }
     comments_in_create = True
     has_tags = True
+    keys_any_text = True
     deletes_unmatched_in_merge = False
 
-    identity = "IDENTITY START 1 INCREMENT 1"
+    identity = "IDENTITY START {} INCREMENT 1 ORDER"
+    table_comment = "COMMENT = {}"
     to_instant = "CAST(CAST({} AS TIMESTAMP_LTZ) AS TIMESTAMP_NTZ(6))"
     object_as_list = "IFF(IS_OBJECT({0}), TO_VARIANT(ARRAY_CONSTRUCT({0})), {0})"
     element_value = "{}.value"
@@ -79,7 +81,7 @@ class SnowflakeSql(Sql):
         return self.fragment(template, rows, array, alias)
 
     def table_word(self, table: Table) -> str:
-        return "ICEBERG TABLE" if table.iceberg else "TABLE"
+        return "ICEBERG TABLE" if table.iceberg else super().table_word(table)
 
     def table_options(self, table: Table, comment: str) -> list[str]:
         options = []
@@ -88,11 +90,19 @@ class SnowflakeSql(Sql):
                 options.append(f"EXTERNAL_VOLUME = {self.literal(self.external_volume)}")
             location = self.literal(f"{self.schema(table.layer)}/{table.name}")
             options += ["CATALOG = 'SNOWFLAKE'", f"BASE_LOCATION = {location}"]
-        return options + ([f"COMMENT = {self.literal(comment)}"] if comment else [])
+        return options + ([self.table_comment.format(self.literal(comment))] if comment else [])
 
     def declares(self, table: Table, key: Key) -> bool:
         """ALTER ICEBERG TABLE has no clause for a constraint."""
         return super().declares(table, key) and not table.iceberg
+
+    def keys_in_create(self, table: Table) -> list[str]:
+        return [
+            f"CONSTRAINT {self.quoted(table.key_name(key))} "
+            + self.primary.format(self.listed(key.columns))
+            for key in table.keys
+            if table.iceberg and key.kind == "primary"
+        ]
 
     def bulk_load(self, table: Table, file: str) -> list[str]:
         stage = self.qualified(f"{AUDIT}.incoming")

@@ -19,26 +19,33 @@ class SqlServerSql(TSql):
 
     def comments(self, table: Table, column: Column | None, text: str) -> list[Fitting]:
         apply, undo = self._property(table, column, "MS_Description", text)
-        return [Fitting("comment", (apply,), (undo,), (column.name,) if column else ())]
+        return [
+            Fitting("comment", (apply,), (undo,), (column.name,) if column else (), overwrites=True)
+        ]
 
     def tag(self, table: Table, column: Column | None, name: str, value: str) -> Fitting:
         apply, undo = self._property(table, column, name, value)
-        return tag_fitting(column, name, apply, undo, overwrites=False)
+        return tag_fitting(column, name, apply, undo)
 
     def _property(
         self, table: Table, column: Column | None, name: str, value: str
     ) -> tuple[str, str]:
-        levels = {"SCHEMA": self.schema(table.layer), "TABLE": table.name}
+        levels = {"SCHEMA": self.schema(table.layer), self.table_word(table): table.name}
         levels |= {"COLUMN": column.name} if column else {}
         subject = ", ".join(
             f"@level{depth}type = N'{kind}', @level{depth}name = {self.literal(named)}"
             for depth, (kind, named) in enumerate(levels.items())
         )
         arguments = f"@name = {self.literal(name)}, {subject}"
-        return (
-            f"EXEC sys.sp_addextendedproperty {arguments}, @value = {self.literal(value)}",
-            f"EXEC sys.sp_dropextendedproperty {arguments}",
+        # dbt may have altered a view in place, which keeps what was set on it.
+        place = [self.literal(part) for level in levels.items() for part in level]
+        listed = ", ".join([self.literal(name), *place, *["NULL"] * (6 - len(place))])
+        drop = (
+            f"IF EXISTS (SELECT 1 FROM sys.fn_listextendedproperty({listed}))"
+            f" EXEC sys.sp_dropextendedproperty {arguments}"
         )
+        add = f"EXEC sys.sp_addextendedproperty {arguments}, @value = {self.literal(value)}"
+        return f"{drop}\n{add}", drop
 
 
 class SqlServer(TSqlWarehouse):
@@ -54,4 +61,5 @@ class SqlServer(TSqlWarehouse):
                 timeout=0,
                 column_mappings=table.column_names,
                 keep_nulls=True,
+                keep_identity=any(column.identity for column in table.columns),
             )

@@ -38,7 +38,7 @@ def upload(file: Path, url: str, options: Options) -> None:
 
 def remove(url: str, options: Options) -> None:
     if url.startswith("/"):
-        Path(url).unlink()
+        Path(url).unlink(missing_ok=True)
     else:
         storage, name = _bucket(url, options)
         storage.delete(name)

@@ -1,27 +1,15 @@
 """A dedicated SQL pool of Azure Synapse. It has no foreign keys or extended properties."""
 
-import json
-from pathlib import Path
+from collections.abc import Iterator
 
-from resources.warehouses.definition import Table
-from resources.warehouses.dialect import Node
-from resources.warehouses.session import Session
-from resources.warehouses.tsql import TSql, TSqlWarehouse
+from resources.warehouses.definition import Column, Fitting, Table
+from resources.warehouses.pools import Pool, PoolSql
 
 
-class SynapseSql(TSql):
-    orders_inserts = False
+class SynapseSql(PoolSql):
     copies_long_text = False  # dbt would make a columnstore
     declared_keys = frozenset({"primary", "unique"})
-    primary = "PRIMARY KEY NONCLUSTERED ({}) NOT ENFORCED"
     unique = "UNIQUE ({}) NOT ENFORCED"
-
-    def escaped(self, text: Node) -> Node:
-        """It has no STRING_ESCAPE. The backslash goes first, as the others add more."""
-        for mark in '\\"\b\f\n\r\t':
-            escape = self.literal(json.dumps(mark)[1:-1])
-            text = self.fragment("REPLACE({}, NCHAR({}), {})", text, str(ord(mark)), escape)
-        return text
 
     def table_options(self, table: Table, comment: str) -> list[str]:
         # MERGE inserts only into a hash-distributed table, and a columnstore cannot hold MAX.
@@ -30,14 +18,21 @@ class SynapseSql(TSql):
         return [f"WITH (DISTRIBUTION = {distribution}, HEAP)"]
 
     def bulk_load(self, table: Table, file: str) -> list[str]:
-        return [
-            f"COPY INTO {self.qualified(table)} ({self.listed(table.column_names)})\n"
-            f"FROM {self.literal(file).removeprefix('N')}\n"
-            "WITH (FILE_TYPE = 'PARQUET', CREDENTIAL = (IDENTITY = 'Managed Identity'))"
-        ]
+        given_ids = ["IDENTITY_INSERT = 'ON'" for column in table.columns if column.identity]
+        credential = "CREDENTIAL = (IDENTITY = 'Managed Identity')"
+        return self.copy_into(table, file, credential, *given_ids)
+
+    def descriptions(self, table: Table, column: Column | None) -> Iterator[Fitting]:
+        yield from super().descriptions(table, column)
+        if column and column.label and not table.is_view:
+            name = f"{self.qualified(table)}.{self.quoted(column.name)}"
+            label = self.literal(column.label).removeprefix("N")
+            apply = f"ADD SENSITIVITY CLASSIFICATION TO {name} WITH (LABEL = {label})"
+            undo = f"DROP SENSITIVITY CLASSIFICATION FROM {name}"
+            yield Fitting("tag", (apply,), (undo,), (column.name,), f"label of {column.name}")
 
 
-class Synapse(TSqlWarehouse):
+class Synapse(Pool):
     sql_type = SynapseSql
     modules = ("mssql_python", "dbt.adapters.synapse")
 
@@ -46,6 +41,3 @@ class Synapse(TSqlWarehouse):
         del output["backend"]
         odbc = {"driver": "ODBC Driver 18 for SQL Server", "authentication": "sql"}
         return output | {"type": "synapse", **odbc}
-
-    def load(self, session: Session, table: Table, file: Path) -> None:
-        self.load_through_store(session, table, file)

@@ -9,9 +9,9 @@ from sqlglot import exp
 
 from resources.warehouses.ddl import Sql
 from resources.warehouses.definition import Access, Column, ColumnType, Fitting, Table
-from resources.warehouses.dialect import Node
+from resources.warehouses.dialect import Field, Node
 from resources.warehouses.tracing import Trace
-from resources.warehouses.warehouse import Warehouse
+from resources.warehouses.warehouse import DBT_APP, Warehouse
 
 PORT = 1433
 APP_BYTES = 115  # the driver puts its own name first, and the whole may be 128
@@ -32,7 +32,7 @@ class TSql(Sql):
     }
     # An index cannot hold MAX, and the default collation takes "a" and "A" for one key.
     key_text: ClassVar[str] = "NVARCHAR(400) COLLATE Latin1_General_100_BIN2"
-    identity = "IDENTITY(1, 1)"
+    identity = "IDENTITY({}, 1)"
     add = "ADD"
 
     to_instant = "CAST(SWITCHOFFSET(CAST({} AS DATETIMEOFFSET), '+00:00') AS DATETIME2(6))"
@@ -60,10 +60,35 @@ class TSql(Sql):
         whole = self.fragment("CAST('' AS VARCHAR(MAX)) + {}", self.joined(parts, " + "))
         return self.fragment(hashed, whole)
 
-    def json_at(self, document: Node, path: Sequence[str]) -> Node:
-        scalar = self.fragment("""'"' + {} + '"'""", self.escaped(self.text_at(document, path)))
-        template = "COALESCE(JSON_QUERY({}, {}), {})"
-        return self.fragment(template, document, self._path(path), scalar)
+    def fields_at(
+        self, rows: Node, document: Node, fields: Sequence[Field], alias: str
+    ) -> tuple[Node, list[Node]]:
+        """JSON_VALUE would give null for more than 4,000 characters, and tells no value's type."""
+        values, schema = [], []
+        for at, (path, kind) in enumerate(fields):
+            if kind == "json":
+                rows = self._with_member(rows, document, path, f"{alias}_{at}")
+                values.append(self._as_json(f"{alias}_{at}"))
+            else:
+                schema.append(f"v{at} {self.types['text']} {self._path(path)}")
+                values.append(self.from_text(self.fragment(f"{alias}.v{at}"), kind))
+        if schema:
+            template = "{} OUTER APPLY OPENJSON({}) WITH ({}) AS {}"
+            rows = self.fragment(template, rows, document, ", ".join(schema), alias)
+        return rows, values
+
+    def _with_member(self, rows: Node, document: Node, path: Sequence[str], alias: str) -> Node:
+        template = (
+            "{} OUTER APPLY (SELECT [value], [type] FROM OPENJSON({}, {}) WHERE [key] = {}) AS {}"
+        )
+        return self.fragment(
+            template, rows, document, self._path(path[:-1]), self.literal(path[-1]), alias
+        )
+
+    def _as_json(self, member: str) -> Node:
+        """Type 1 is text, which OPENJSON gives without its quotes."""
+        template = """CASE WHEN {0}.[type] = 1 THEN '"' + {1} + '"' ELSE {0}.[value] END"""
+        return self.fragment(template, member, self.escaped(self.fragment(f"{member}.[value]")))
 
     def escaped(self, text: Node) -> Node:
         """As it stands between JSON's quotes."""
@@ -71,11 +96,6 @@ class TSql(Sql):
 
     def list_at(self, document: Node, path: Sequence[str]) -> Node:
         return self.fragment("JSON_QUERY({}, {})", document, self._path(path))
-
-    def text_at(self, document: Node, path: Sequence[str]) -> Node:
-        # JSON_VALUE would give null for more than 4,000 characters.
-        template = "(SELECT v FROM OPENJSON({}) WITH (v {} {}))"
-        return self.fragment(template, document, self.types["text"], self._path(path))
 
     def each_element(self, rows: Node, array: Node, alias: str) -> Node:
         return self.fragment("{} CROSS APPLY OPENJSON({}) AS {}", rows, array, alias)
@@ -86,10 +106,6 @@ class TSql(Sql):
 
     def column_type(self, table: Table, column: Column) -> str:
         return self.key_text if column.in_key and column.type == "text" else self.types[column.type]
-
-    def comments(self, table: Table, column: Column | None, text: str) -> list[Fitting]:
-        """Only SQL Server has a place for them."""
-        return []
 
     def masks(self, table: Table, column: Column, access: Access) -> list[Fitting]:
         subject = f"{self.alter(table)} ALTER COLUMN {self.quoted(column.name)}"
@@ -157,3 +173,7 @@ class TSqlWarehouse(Warehouse):
             "threads": 4,
             **self.from_dbt_environment(**same),
         }
+
+    def dbt_environment(self, trace: Trace) -> dict[str, str]:
+        name = trace.as_name(self.settings.tag, APP_BYTES)
+        return super().dbt_environment(trace) | {DBT_APP: name}

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 from resources.environment import resolve, without_secrets
 from resources.errors import PdqError
+from resources.sql import Connection, connect, identifier, literal
 from resources.warehouses import stores
 from resources.warehouses.ddl import Sql
 from resources.warehouses.definition import Table
@@ -24,6 +25,7 @@ _DBT_SECRET = "DBT_ENV_SECRET_PDQ_"
 _SECRETS = ("password", "token", "private_key")
 _TEXTS = ("host", "database", "user", "account", "role", "compute", "http_path", "tenant")
 DBT_TAG = "PDQ_DBT_TAG"
+DBT_APP = "PDQ_DBT_APP"
 
 
 class Warehouse:
@@ -112,6 +114,24 @@ class Warehouse:
     def load(self, session: Session, table: Table, file: Path) -> None:
         """Appends the rows of a local Parquet file."""
         session.run_all(self.sql.bulk_load(table, str(file)), "load", table.id)
+
+    def workbench(self, session: Session) -> AbstractContextManager[Connection]:
+        """A local database in which to prepare rows for `load_from`."""
+        return connect()
+
+    def load_from(
+        self, session: Session, table: Table, bench: Connection, relation: str, scratch: Path
+    ) -> None:
+        """Appends the rows of a table or view of the workbench, made before any transaction."""
+        file = scratch / f"{table.name}.parquet"
+        values = (
+            identifier(c.name) + (f"::VARCHAR AS {identifier(c.name)}" if c.type == "json" else "")
+            for c in table.columns
+        )
+        copy = f"COPY (SELECT {', '.join(values)} FROM {relation}) TO {literal(file)}"
+        [(rows,)] = bench.execute(f"{copy} (FORMAT parquet)").fetchall()
+        if rows:
+            self.load(session, table, file)
 
     def load_store(self) -> str:
         """Where the platform reads such files from."""

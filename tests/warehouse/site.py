@@ -6,11 +6,17 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 
+from pdq_assets.history.sensitive import guarded_contracts
+from pdq_assets.marts.figures import load_figures
+from pdq_assets.marts.loaded import loaded_definitions
 from pdq_assets.modelling.adoption import adopt_models, adopted_blueprint
+from pdq_assets.modelling.deploying import deploy
 from pdq_assets.modelling.key_checks import check_keys
 from pdq_assets.modelling.loading import build_layers
 from pdq_assets.pipeline import take_in_files
 from pdq_assets.project import yaml_file
+from resources.warehouses.definition import LOADED
+from resources.warehouses.registry import Registry
 from resources.warehouses.tracing import Trace
 from tests.desk import Desk
 
@@ -66,6 +72,16 @@ class Site:
         adopt_models(project)
         with project.warehouse.session(TRACE) as session:
             return build_layers(project, session, adopted_blueprint(project), backfill)
+
+    def load_payments(self):
+        project = self.project
+        tables = loaded_definitions(
+            guarded_contracts(project).values(), project.settings.governance
+        )
+        with project.warehouse.session(TRACE) as session:
+            registry = Registry(session)
+            deploy(project, registry, tables, [LOADED])
+            load_figures(project, registry, tables)
 
     def breaches(self):
         project = self.project

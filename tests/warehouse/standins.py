@@ -21,12 +21,14 @@ FAKESNOW_CANNOT_RUN = (
     r"SHOW PARAMETERS LIKE 'QUERY_TAG'",
     r"CREATE MASKING POLICY ",
     r"ALTER TABLE .* (UN)?SET MASKING POLICY",
-    r"(CREATE TAG |ALTER TABLE .* (UN)?SET TAG )",
+    r"(CREATE TAG |ALTER (TABLE|VIEW) .* (UN)?SET TAG )",
     r"ALTER TABLE .* (ADD|DROP) CONSTRAINT ",  # it would enforce them, and Snowflake does not
     r"(GRANT|REVOKE) ",
 )
 # Nor can it run dbt's statements for comments, or sum decimals exactly: see test_example.py.
 FAKESNOW_BREAKS_ON = {
+    # Its TABLES leaves views out.
+    r"(SELECT .* INFORMATION_SCHEMA\.)TABLES(.*)": r"\1TABLES\2 UNION \1VIEWS\2",
     r"\nCOMMENT = '.*(\\'|'').*'$": "",  # a table's comment with a quote in it
     r"""(\n  ".*'.*") VARCHAR""": r"\1 CHAR",  # a text column with a quote in its name
     r"IS_OBJECT\((.*?)\)": r"(LEFT(TO_JSON(\1), 1) = '{')",
@@ -34,7 +36,7 @@ FAKESNOW_BREAKS_ON = {
 SAIL_CANNOT_RUN = (
     r"CREATE FUNCTION ",
     r"ALTER TABLE .* (SET|DROP) MASK",
-    r"ALTER TABLE .* (UN)?SET TAGS ",
+    r"ALTER (TABLE|VIEW) .* (UN)?SET TAGS ",
     r"ALTER TABLE .* (ADD|DROP) CONSTRAINT ",
     r"(COMMENT ON |ALTER TABLE .* ALTER COLUMN .* COMMENT )",
     r"(GRANT|REVOKE) ",
@@ -146,6 +148,10 @@ class Sail:
             self._send(f"SELECT `__id` FROM {found[1]} WHERE {found[2]}")
             if ids := ", ".join(str(number) for (number,) in self.rows):
                 self._send(f"DELETE FROM {found[1]} WHERE `__id` IN ({ids})")
+        elif found := re.fullmatch(r"(DELETE FROM .* IN) \((SELECT .*)\)", text):
+            self._send(found[2])
+            if keys := ", ".join(f"'{key}'" for (key,) in self.rows):
+                self._send(f"{found[1]} ({keys})")
         else:
             self._send(
                 re.sub(r"read_files\('(.*?)', format => 'parquet'\)", r"parquet.`\1`", statement)

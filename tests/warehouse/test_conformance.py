@@ -105,9 +105,18 @@ def test_two_sources_a_late_file_a_null_a_rerun_and_a_withdrawal(site):
     assert site.rows("publish.by_merge", "number", "__fileKey") == [(1, 2), (1, 3), (2, 2)]
     assert (5,) not in site.rows("published.crm", "__fileKey") + site.rows("base.crm", "__fileKey")
 
-    site.project.warehouse.reset()
+    # The withdrawal left a gap in the numbers, which a rebuild must keep.
+    site.deliver("billing", "more.json", [person(4, 1, name="Di")])
     site.build()
-    assert history(site) == before
+    ids, before = site.rows("core.person__keys", "number", "__id"), history(site)
+    site.project.warehouse.reset()
+    site.deliver("billing", "last.json", [person(5, 1, name="Ed")])
+    site.build()
+    *kept, (_, newest) = site.rows("core.person__keys", "number", "__id")
+    assert history(site)[:-1] == before
+    if site.project.warehouse.sql.takes_given_ids:
+        assert kept == ids
+        assert newest not in dict(ids).values()
 
 
 def test_drift_adds_and_widens_by_itself_but_narrows_only_with_approval(site):

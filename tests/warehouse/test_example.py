@@ -4,22 +4,19 @@ import csv
 import io
 import json
 import re
+import shutil
 from decimal import Decimal
 
+import duckdb
 import psycopg2
 import pytest
+from ruamel.yaml import YAML
 
 from pdq_assets.example.create import create_example
 from pdq_assets.graph.execute import rebuild_warehouse, run_graph
-from pdq_assets.history.adopted import adopted_contracts
-from pdq_assets.history.view import open_view
-from pdq_assets.marts.loaded import load_figures, loaded_definitions
-from pdq_assets.modelling.deploying import deploy
-from resources.warehouses.definition import LOADED
-from resources.warehouses.registry import Registry
+from pdq_assets.marts.dbt_project import DBT_PROJECT
 from tests.desk import Desk
 from tests.warehouse.compiled import compiled_marts
-from tests.warehouse.site import TRACE
 
 PASSWORD = "a-password-to-keep-out-of-files"
 
@@ -31,20 +28,10 @@ def desk(tmp_path):
     return Desk(tmp_path / "project", tmp_path / "outside")
 
 
-def load_payment_tables(site):
-    project = site.project
-    contracts = [adopted.contract for adopted in adopted_contracts(project).values()]
-    tables = loaded_definitions(contracts, project.settings.governance)
-    with project.warehouse.session(TRACE) as session, open_view(project) as view:
-        registry = Registry(session)
-        deploy(project, registry, tables, [LOADED])
-        load_figures(view, registry, tables)
-
-
 def run_on_sail(site):
     """dbt-databricks cannot reach Sail, so its SQL is compiled, and run from here."""
     site.desk.refresh()
-    load_payment_tables(site)
+    site.load_payments()
     site.build()
     sql, queries = site.project.warehouse.sql, compiled_marts(site.project)
     site.query(sql.create_schema("marts"))
@@ -73,11 +60,30 @@ def assert_holds_the_example(site):
     assert ("S-103", True, "2025-04-14") in site.rows(
         "core.supplier", "number", "approved", "__validTo"
     )
+    orders = sorted(((p["id"], p["payee"]) for p in listed if p["source"] == "orders"), key=str)
+    assert (
+        site.rows("published.orders", "id", "payee")
+        == site.rows("base.orders", "id", "payee")
+        == orders
+    )
     agreements = site.rows("publish.agreements", "number", "supplier_name", "supplier_approved")
     assert agreements[3:] == [
         ("C-103-1", "Northern Crane Hire", False),
         ("C-104-1", "Ladoga Fuel Cards", True),
     ]
+
+
+def assert_a_renamed_copy_has_every_mart(site):
+    copy = shutil.copy(site.project.warehouse.published, site.desk.outside / "copy.duckdb")
+    documented = YAML().load(DBT_PROJECT / "models/marts/marts.yml")["models"]
+    with duckdb.connect() as reader:
+        reader.execute(f"ATTACH '{copy}' AS theirs (READ_ONLY)")
+        for mart in documented:
+            rows = reader.sql(f"FROM theirs.{mart['name']}")
+            assert rows.columns == [column["name"] for column in mart["columns"]]
+            assert rows.fetchone()
+        keys = reader.sql("SELECT table_name FROM duckdb_constraints() WHERE schema_name = 'main'")
+        assert sorted(keys.fetchall()) == [("spending_by_category_month",), ("spending_by_payee",)]
 
 
 @pytest.mark.parametrize("platform", ["duckdb", "fakesnow", "sail"])
@@ -91,13 +97,14 @@ def test_the_example(request, platform):
         # Its SUM works in binary fractions, so the marts' tests of exact totals may find a crumb.
         run_graph(site.project)
         checks = [row for row in site.desk.rows("checks") if row["check"].startswith("marts.")]
-        assert len(checks) == 8
+        assert len(checks) == 9
         assert all(row["result"] == "pass" or row["check"].endswith("adds_up") for row in checks)
     else:
         assert run_graph(site.project) == []
         copy = site.project.warehouse.published.stat().st_ino
         assert run_graph(site.project) == []
         assert site.project.warehouse.published.stat().st_ino == copy
+        assert_a_renamed_copy_has_every_mart(site)
     assert_holds_the_example(site)
 
 
@@ -135,12 +142,14 @@ def test_on_postgres_it_is_traced_and_a_reader_gets_no_sensitive_value(on_postgr
     untraced = {
         line for line in sent if not re.match(comment + "retry='0',run='[\\w-]{36}',", line)
     }
-    assert untraced <= {"BEGIN", "COMMIT", "ROLLBACK"}  # dbt's driver sends these itself
+    assert untraced == set()
     assert any("kind='dbt',object='marts.actuality'" in line for line in sent)
     assert rebuild_warehouse(site.project) == []
     assert_holds_the_example(site)
     described = site.query(f"SELECT obj_description('{site.name('marts.actuality')}'::regclass)")
     assert described[0][0].startswith("Whether each order counts")
+    payee = f"SELECT col_description('{site.name('marts.spending_by_payee')}'::regclass, 1)"
+    assert site.query(payee) == [("Who was paid. [sensitivity: sensitive]",)]
 
     seen = io.StringIO()
     address = {"host": "127.0.0.1", "port": site.warehouse["port"], "dbname": "postgres"}
@@ -165,7 +174,11 @@ def test_on_postgres_it_is_traced_and_a_reader_gets_no_sensitive_value(on_postgr
     connection.close()
     assert "Fuel card top-up" in seen.getvalue()
     assert [v for v in ("4070281", "Ladoga Fuel Cards") if v in seen.getvalue()] == []
-    assert {"published.suppliers.payload", "marts.spending_by_payee.payee"} <= refused
+    assert {
+        "published.suppliers.payload",
+        "marts.spending_by_payee.payee",
+        "base.orders.payee",
+    } <= refused
 
     kept = (path for path in site.desk.root.rglob("*") if path.is_file())
     assert [path for path in kept if PASSWORD.encode() in path.read_bytes()] == []

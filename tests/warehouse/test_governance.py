@@ -132,6 +132,7 @@ def test_iceberg_tables_are_made_and_altered_as_such(site):
     assert "OR REPLACE" not in text
     assert "ALTER TABLE" not in text
     assert "ADD CONSTRAINT" not in text
+    assert 'PRIMARY KEY ("__KEY", "__fileKey")\n)' in text
     table = adopted_blueprint(site.project).tables[-1].model_copy(update={"iceberg": True})
     comment = site.project.warehouse_on("snowflake").sql.set_comment(table, None, "New.")
     assert re.fullmatch(r"ALTER ICEBERG TABLE \S+ SET COMMENT = 'New.'", comment)
@@ -207,6 +208,30 @@ def test_exports_go_to_the_publish_store_masked_in_every_format(site, tmp_path):
     row = json.loads((tmp_path / "out/by_merge.jsonl").read_text(encoding="utf-8"))
     assert (row["name"], row["phone"], row["__checksum"]) == ("Ann", "****", None)
     assert site.query(f"SELECT phone FROM '{tmp_path}/out/by_overwrite.parquet'") == [("****",)]
+
+
+def test_an_export_goes_once_it_is_not_wanted_or_shows_what_is_masked(site):
+    site.deliver("crm", "1.json", [person(1, 1, name="Ann")])
+    site.build()
+    site.project.warehouse.reset()
+    site.desk.replace("models/person.yaml", "    export: json\n", "")
+    site.build()
+    exports = site.desk.root / "exports"
+    assert sorted(path.name for path in exports.iterdir()) == [
+        "by_cleanup.csv",
+        "by_overwrite.parquet",
+    ]
+
+    site.desk.replace("models/person.yaml", "  name: text", "  name: {sensitivity: personal}")
+    (site.desk.root / "sources/firms.yaml").write_text(
+        "role: other\nstructure: {fields: {code: text, title: {name: t}}}"
+    )
+    with pytest.raises(PdqError, match="stale"):
+        site.build()
+    assert list(exports.iterdir()) == []
+    site.desk.pdq("plan", "--approve")
+    site.build()
+    assert "1,****," in (exports / "by_cleanup.csv").read_text()
 
 
 def test_a_secret_is_only_ever_a_reference(desk, closed_port, monkeypatch):

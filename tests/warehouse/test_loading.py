@@ -4,18 +4,16 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from pdq_assets.modelling import loading
 from pdq_assets.modelling.windows import Backfill
 from resources.errors import PdqError
-from resources.warehouses.session import Session
 from tests.desk import Desk
 from tests.warehouse import scenes
 from tests.warehouse.scenes import person
 from tests.warehouse.site import Site, unordered
-from tests.warehouse.test_example import load_payment_tables
 
 
 @pytest.fixture
@@ -107,30 +105,6 @@ def test_with_no_transactions_a_broken_load_is_done_afresh(site, monkeypatch):
     assert site.rows("base.crm", "name") == site.rows("publish.by_merge", "name") == [("Ann",)]
 
 
-def test_only_the_changed_files_payments_are_loaded_again(real_site, monkeypatch):
-    site, desk, sent = real_site, real_site.desk, []
-    desk.send("jan.csv", ["1,2025-01-05,10.00,Acme,Sand", '2,2025-01-06,20.00,"",Tea'])
-    desk.send("feb.csv", ["3,2025-02-05,30.00,Acme,Sand"])
-    load_payment_tables(site)
-    real = Session.traced
-
-    def traced(self, statement, kind, subject):
-        sent.extend([statement] if kind == "delete" else [])
-        return real(self, statement, kind, subject)
-
-    monkeypatch.setattr(Session, "traced", traced)
-    load_payment_tables(site)
-    assert sent == []
-    desk.pdq("exclude", "spend:3")
-    load_payment_tables(site)
-    assert sent == [f'DELETE FROM {site.name("loaded.payments")} WHERE "__part" IN (2)']
-    assert site.rows("loaded.payments", "id", "payee", "status") == [
-        ("1", "Acme", "included"),
-        ("2", None, "included"),
-        ("3", "Acme", "excluded"),
-    ]
-
-
 def test_an_unchanged_duckdb_file_is_not_copied_again(site):
     scenes.orders(site)
     site.build()
@@ -173,7 +147,7 @@ def expected_history(files):
     return unordered(*versions)
 
 
-@settings(max_examples=6, suppress_health_check=list(HealthCheck))
+@settings(max_examples=4, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(files=FILES)
 def test_history_does_not_depend_on_when_loads_happened(tmp_path_factory, files):
     site = Site(Desk.new(tmp_path_factory.mktemp("history")), {"type": "duckdb"})

@@ -13,11 +13,10 @@ from pdq_assets.pipeline import take_in_files
 from pdq_assets.project.governance import Naming
 from pdq_assets.project.structure import join_path, split_path
 from pdq_assets.staging.kinds import type_for
-from resources.errors import PdqError
 from resources.warehouses.definition import holds
 from tests.warehouse import scenes
 
-KINDS = ["boolean", "integer", "decimal", "date", "timestamp", "text", "values", "object"]
+KINDS = ["boolean", "integer", "decimal", "date", "timestamp", "text", "padded", "values", "object"]
 
 
 @pytest.fixture
@@ -147,6 +146,85 @@ def test_xml_keeps_attributes_and_the_text_beside_them(site):
     ]
 
 
+def test_xml_keeps_equal_names_apart_whatever_their_prefixes(site):
+    site.source("s", sensitive=["iban"])
+    spaces = 'xmlns="urn:o" xmlns:{0}="urn:x:bank:1" xmlns:{1}="urn:x:tax"'
+    body = "<o {0}><id>1</id><{1}:id>2</{1}:id><{2}:id>3</{2}:id><{1}:iban>X</{1}:iban></o>"
+    for name, prefixes in (("1.xml", "ab"), ("2.xml", "ba")):
+        site.deliver("s", name, body.format(spaces.format(*prefixes), *prefixes))
+    site.build()
+    assert site.rows("base.s", "id", "bank_id", "tax_id", "iban") == [(1, 2, 3, "X")] * 2
+    assert tables(site)["base.s"].column("iban").sensitive
+
+    site.source("t")
+    site.deliver(
+        "t", "1.xml", '<o xmlns:a="urn:v:1" xmlns:b="urn:v:2"><a:n>1</a:n><b:n>2</b:n></o>'
+    )
+    site.build()
+    assert site.rows("base.t", *site.columns("base.t")[:2]) == [(1, 2)]
+
+
+def test_an_attribute_has_one_column_with_or_without_a_child_of_its_name(site):
+    site.source("s", fields={"row": {"key": "code"}, "row.code": "text"})
+    site.deliver("s", "1.xml", '<a><row id="1" code="7"/><row id="2" code="8"><id>x</id></row></a>')
+    site.build()
+    assert site.rows("base.s__row", "row_code", "row_id", "row_id_2") == [
+        ("7", 1, None),
+        ("8", 2, "x"),
+    ]
+
+
+def test_named_fields_keep_their_attributes_and_repeats(site):
+    site.source("s")
+    fields = '<field name="sum" unit="kg">3</field>'
+    fields += '<field name="tag">a</field><field name="tag">b</field>'
+    site.deliver("s", "1.xml", f"<row>{fields}<tag>own</tag></row>")
+    site.build()
+    assert site.rows("base.s", "sum_text", "sum_unit", "tag", "tag_2") == [
+        (3, "kg", '["a","b"]', "own")
+    ]
+
+
+def test_a_padded_number_keeps_its_spelling_and_still_feeds_a_decimal(site):
+    record = "<a><version>1.10</version><price>12.50</price></a>"
+    site.source("s")
+    site.deliver("s", "1.xml", record)
+    feed = {"source": "s", "fields": {"version": "version", "price": "price"}}
+    site.model(
+        "m", key="version", attributes={"version": "text", "price": "decimal"}, sources=[feed]
+    )
+    site.build()
+    assert site.rows("base.s", "version", "price") == [("1.10", "12.50")]
+    assert site.rows("core.m", "version", "price") == [("1.10", "12.5")]
+
+    (site.desk.outside / "1.xml").write_text(record, encoding="utf-8")
+    site.desk.pdq("add", site.desk.outside / "1.xml", "--source", "t", "--role", "other")
+    assert [column.type for column in tables(site)["base.t"].columns[:2]] == ["text", "decimal"]
+
+
+def test_a_file_that_outgrows_a_mapped_type_is_parked_and_the_others_load(site):
+    def declare(kind):
+        feed = {"source": "s", "fields": {"id": "id", "n": "n"}}
+        site.model("m", key="id", attributes={"id": "text", "n": kind}, sources=[feed])
+
+    site.source("s")
+    site.deliver("s", "1.json", [{"id": "A", "n": 1}])
+    declare("integer")
+    site.build()
+    site.deliver("s", "2.json", [{"id": "B", "n": "many"}])
+    site.deliver("s", "3.json", [{"id": "C", "n": 3}])
+    site.build()
+    assert site.rows("core.m", "id", "n") == [("A", 1), ("C", 3)]
+    assert (
+        '"n" is not always integer, which models/m.yaml needs'
+        in site.desk.rows("files")[1]["reason"]
+    )
+    site.source("s", fields={"n": "text"})
+    declare("text")
+    site.build()
+    assert site.rows("core.m", "id", "n") == [("A", "1"), ("B", "many"), ("C", "3")]
+
+
 def test_xml_keeps_the_text_after_a_child(site):
     site.source("s")
     site.deliver("s", "1.xml", "<a><note>Pay <b>now</b> or never</note></a>")
@@ -161,8 +239,7 @@ def test_an_attribute_that_comes_and_goes_clears_no_value(site):
     site.model("m", key="id", attributes={"id": "text", "name": "text"}, sources=[feed])
     site.build()
     site.deliver("s", "2.xml", '<a id="B"><name>Bob</name></a>')
-    with pytest.raises(PdqError, match="lacks the text of elements with no attribute"):
-        site.build()
+    assert '"name.#text" is not always text' in site.desk.rows("files")[-1]["reason"]
     site.source("s", fields={"name.#text": "text"})
     site.build()
     assert site.rows("core.m", "id", "name") == [("A", "Ann"), ("B", "Bob")]

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from pdq_assets.marts.upkeep import written_sql
+from pdq_assets.catalogue.sql import project_writer
+from pdq_assets.marts.dbt_tracing import with_app
 from pdq_assets.modelling import core_sql, trees
 from pdq_assets.modelling.adoption import adopt_models, adopted_blueprint
 from resources.warehouses.definition import Access
+from tests.desk import Desk
 from tests.warehouse import scenes
 from tests.warehouse.compiled import compiled_marts
 from tests.warehouse.site import TRACE, Site
@@ -44,15 +46,29 @@ def faults_in(tmp_path_factory):
     return parse
 
 
-def every_statement(site, platform):
-    """A first build's, and those that only later loads and changes send."""
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    site = Site(Desk.new(tmp_path_factory.mktemp("tsql")), {"type": "duckdb"})
+    site.write(
+        "sources/spend.yaml",
+        {
+            "role": "orders",
+            "spending": "positive",
+            "columns": {"paid_on": "date", "amount": "amount"},
+        },
+    )
+    site.deliver("spend", "1.csv", "date,amount,Centre\n2025-01-05,1.00,A\n")
     scenes.orders(site)
     site.deliver("orders", "two.xml", "<o><id>C</id><lines><id>7</id></lines></o>")
     scenes.people(site)
     scenes.awkward(site)
-    project = site.project
-    adopt_models(project)
-    statements, _ = written_sql(project, platform)
+    adopt_models(site.project)
+    return site.project
+
+
+def every_statement(project, platform):
+    """A first build's, and those that only later loads and changes send."""
+    statements = [each.sql for each in project_writer(project, platform).script().statements]
     sql, blueprint = project.warehouse_on(platform).sql, adopted_blueprint(project)
     files = trees.Files(((1, 4), (7, 7)))
     for entity in blueprint.entities:
@@ -66,7 +82,8 @@ def every_statement(site, platform):
         fittings = list(sql.fittings(table, Access(("re]ader",), ("auditor",))))
         statements += [s for f in fittings for s in (*f.needs, *f.apply, *f.undo)]
         first = table.columns[0]
-        statements += [sql.add_column(table, first), sql.drop_column(table, first.name)]
+        if not table.is_view:
+            statements += [sql.add_column(table, first), sql.drop_column(table, first.name)]
         statements += sql.drop_table(table)
     return statements
 
@@ -78,8 +95,8 @@ def test_the_parser_refuses_what_is_not_tsql(faults_in):
 
 
 @pytest.mark.parametrize("platform", FAMILY)
-def test_every_statement_parses(on_duckdb, faults_in, platform):
-    statements = every_statement(on_duckdb, platform)
+def test_every_statement_parses(project, faults_in, platform):
+    statements = every_statement(project, platform)
     for addition in BEYOND_THE_PARSER if platform != "sqlserver" else ():
         statements = [re.sub(addition, "", statement) for statement in statements]
     assert len(statements) > 100
@@ -92,16 +109,30 @@ def test_every_statement_parses(on_duckdb, faults_in, platform):
         ("sqlserver", ["IDENTITY(1, 1)", "sp_addextendedproperty", "FOREIGN KEY"], ["ENFORCED"]),
         (
             "synapse",
-            ["DISTRIBUTION = HASH", "COPY INTO", r"NCHAR(92), N'\\'), NCHAR(34), N'\"')"],
+            [
+                "DISTRIBUTION = HASH",
+                "COPY INTO",
+                r"CHAR(92), N'\\'), CHAR(34), N'\"')",
+                "SENSITIVITY CLASSIFICATION",
+                "[descriptions]",
+            ],
             ["FOREIGN KEY", "extendedproperty", "STRING_ESCAPE"],
         ),
-        ("fabric", ["NOT ENFORCED", "COPY INTO"], ["NVARCHAR", "IDENTITY(", "extendedproperty"]),
+        (
+            "fabric",
+            ["NOT ENFORCED", "COPY INTO", "[descriptions]"],
+            ["NVARCHAR", "STRING_ESCAPE", "IDENTITY(", "extendedproperty"],
+        ),
     ],
 )
-def test_each_member_gets_only_what_it_has(on_duckdb, platform, has, lacks):
+def test_each_member_gets_only_what_it_has(project, platform, has, lacks):
     """The parser checks no types, and knows nothing of what Synapse and Fabric lack."""
-    text = "\n".join(every_statement(on_duckdb, platform))
-    assert [part for part in (*has, "[paid] BIT", "ADD MASKED WITH") if part not in text] == []
+    text = "\n".join(every_statement(project, platform))
+    assert [
+        part
+        for part in (*has, "[paid] BIT", "ADD MASKED WITH", "OUTER APPLY OPENJSON", "CREATE VIEW")
+        if part not in text
+    ] == []
     assert [
         part for part in (*lacks, "BOOLEAN", "::", "TRUE", "DISTINCT FROM") if part in text
     ] == []
@@ -125,3 +156,9 @@ def test_the_marts_parse(desk, faults_in, platform, closed_port, monkeypatch):
     connection = site.project.warehouse.connection_string(TRACE)
     assert ";PWD={a}}b;c};" in connection
     assert ";APP={nightly pdq/" in connection
+    ours = site.project.warehouse.dbt_environment(TRACE)["PDQ_DBT_APP"]
+    assert ours.startswith("nightly pdq/")
+    assert (
+        with_app("PWD={a}};APP=b};APP=dbt/1;Encrypt=yes", "x}")
+        == "PWD={a}};APP=b};Encrypt=yes;APP={x}}}"
+    )

@@ -14,8 +14,12 @@ models:
     intermediate:
       +materialized: ephemeral
     marts:
-      # Views where the platform's masks reach through them; a table would be an unmasked copy.
-      +materialized: "{{ env_var('PDQ_DBT_MARTS', 'table') }}"
+      # A mart with a row for each payment is a view, so that a run copies no row.
+      +materialized: view
+      spending_by_category_month: &summary
+        # Views too where the platform's masks reach through them: a table would be unmasked.
+        +materialized: "{{ env_var('PDQ_DBT_SUMMARIES', 'table') }}"
+      spending_by_payee: *summary
       # In the transaction that makes the table, so that no reader sees it before its masks.
       +post-hook: "{{ env_var('PDQ_DBT_SHUT', '') | replace('__TABLE__', this) }}"
       # Synapse and Fabric have no place for comments.

@@ -5,4 +5,5 @@ sources:
     tables:
       - name: payments
       - name: links
+      - name: totals
       - name: publication

@@ -1,3 +1,4 @@
+# Each mart lists all its columns and has a `grain` test: pdq takes its masks and key from those.
 models:
   - name: payments
     description: >
@@ -5,13 +6,28 @@ models:
       the rows whose role is `orders` and whose status is `included`.
     data_tests:
       - grain: {name: payments_grain, arguments: {columns: [payment]}}
+      - adds_up:
+          name: payments_adds_up
+          arguments: {by: [role, status, category, currency], payments: "1", totals: 1 = 1}
     columns:
-      - {name: payment, description: The payment's key.}
-      - {name: role, description: "`orders` or `payouts`."}
-      - {name: amount, description: Spending is positive; refunds are negative.}
-      - {name: status, description: "`included`, `excluded`, `twin`, `replaced` or `held`."}
+      - &payment {name: payment, description: The payment's key.}
+      - &source {name: source, description: The source whose file holds it.}
+      - &role {name: role, description: "`orders` or `payouts`."}
+      - &id {name: id, description: "The source's own id, which may repeat."}
+      - &paid_on {name: paid_on, description: The payment's date.}
+      - &amount {name: amount, description: Spending is positive; refunds are negative.}
+      - &currency {name: currency, description: The amount's three-letter currency.}
+      - &payee {name: payee, description: Who was paid.}
+      - {name: description, description: What was written about it.}
+      - {name: account, description: "The account, as the file gives it."}
+      - &category {name: category, description: What it is reported under.}
+      - &status {name: status, description: "`included`, `excluded`, `twin`, `replaced` or `held`."}
       - {name: status_by, description: The cause of the status.}
       - {name: category_by, description: "`person`, `source`, `rule` or `model`."}
+      - {name: confidence, description: How sure the model is of its category.}
+      - {name: needs_review, description: Whether a person should look at the category.}
+      - {name: file_name, description: The file that holds it.}
+      - {name: row_in_file, description: Its row there.}
 
   - name: spending_by_category_month
     description: Included orders, one row for each category, month and currency.
@@ -19,28 +35,48 @@ models:
       - grain:
           name: category_month_grain
           arguments: {columns: [category, paid_month, currency]}
-      - adds_up_to_spending: {name: category_month_adds_up}
+      - adds_up: {name: category_month_adds_up, arguments: {by: [category, currency]}}
     columns:
+      - *category
       - {name: paid_month, description: The first day of the month.}
-      - {name: amount, description: Net of refunds.}
+      - *currency
+      - &payments {name: payments, description: How many orders.}
+      - &total {name: amount, description: Net of refunds.}
 
   - name: spending_by_payee
     description: Included orders, one row for each payee and currency.
     data_tests:
       - grain: {name: payee_grain, arguments: {columns: [payee, currency]}}
-      - adds_up_to_spending: {name: payee_adds_up}
+      - adds_up: {name: payee_adds_up, arguments: {by: [currency]}}
+    columns:
+      - *payee
+      - *currency
+      - *payments
+      - *total
+      - {name: first_paid_on, description: The date of the earliest order.}
+      - {name: last_paid_on, description: The date of the latest order.}
 
   - name: reconciliation
     description: One row for each included order, and for each included payout with no order.
     data_tests:
       - grain: {name: reconciliation_grain, arguments: {columns: [payment]}}
-      - adds_up_to_spending:
+      - adds_up:
           name: reconciliation_adds_up
-          arguments: {payments: "1", rows: "role = 'orders'"}
+          arguments: {by: [currency], payments: "1", rows: "role = 'orders'"}
     columns:
+      - *payment
+      - *source
+      - *role
+      - *id
+      - *paid_on
+      - *payee
+      - *currency
+      - *amount
       - name: state
         description: "`settled`, `part-paid`, `unpaid`, `paid twice`, `overpaid` or `no order`."
+      - {name: payouts, description: How many payouts are linked to the order.}
       - {name: settled, description: How much of the order its payouts settle.}
+      - {name: outstanding, description: How much of the order is not settled.}
       - {name: age_days, description: Days from its date to the day the figures were published.}
 
   - name: actuality
@@ -50,5 +86,11 @@ models:
     data_tests:
       - grain: {name: actuality_grain, arguments: {columns: [order_key, payout_key]}}
     columns:
+      - {name: order_key, description: The order's key.}
+      - {name: order_id, description: The order's id in its source.}
+      - {name: payout_key, description: The payout's key.}
+      - {name: payout_id, description: The payout's id in its source.}
+      - *category
       - {name: flag, description: "1 if the order counts, else 0."}
+      - *status
       - {name: cause, description: "`person`, `rule:NAME`, `default`, or what set the row aside."}
