@@ -17,8 +17,6 @@ from pdq_assets.linking.open_orders import OpenOrders
 from pdq_assets.linking.options import NEVER, Options, log_sum, log_total
 from pdq_assets.linking.weights import Weights
 
-TURNS = 8
-
 
 @dataclass
 class Beliefs(Columns):
@@ -49,7 +47,13 @@ class Tally:
 
 class Contest:
     def __init__(
-        self, evidence: Evidence, pairs: Pairs, weights: Weights, batches: Groups, plans: Groups
+        self,
+        evidence: Evidence,
+        pairs: Pairs,
+        weights: Weights,
+        batches: Groups,
+        plans: Groups,
+        turns: int,
     ) -> None:
         # Only the rows in some pair take part, under numbers of their own.
         self.rows = distinct(np.append(pairs.order, pairs.payout))
@@ -97,7 +101,7 @@ class Contest:
         self.order_free = -self.alone[order]
         self.part_wanted = self.open.first_guess
         self._payouts_speak()
-        for _ in range(TURNS):
+        for _ in range(turns):
             self._orders_speak()
             self._payouts_speak()
             self.open.reconsider(np.exp(self.part_wanted - self.payout_total[self.payout[part]]))

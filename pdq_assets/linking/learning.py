@@ -10,26 +10,30 @@ from pdq_assets.linking.arrays import Floats, distinct, look_up, pack, total
 from pdq_assets.linking.background import Background
 from pdq_assets.linking.evidence import Evidence
 from pdq_assets.linking.ledger import Ledger
-from pdq_assets.linking.matching import Matching, match, study
+from pdq_assets.linking.matching import Effort, Matching, study
 from pdq_assets.linking.model import Ground, Model
 from pdq_assets.linking.parties import count_parties
 from pdq_assets.linking.paying_habits import count_batches, count_fates, count_leanings, count_parts
 from pdq_assets.linking.writing_habits import count_numbers, count_words
 from resources.sql import Connection
 
-PASSES = 6
+MOST_PASSES = 6
+STEADY = 0.005  # a pass that changes less than this share of the links is the last
 MOST_SETTLED = 0.35
 
 
-def learn(ledger: Ledger) -> tuple[Model, Matching]:
+def learn(ledger: Ledger, effort: Effort) -> tuple[Model, Matching]:
     """The model, and the links that it was last counted from."""
     background = Background(ledger)
-    open_orders = _has_open_orders(ledger, match(Evidence(ledger, background, Model())))
+    evidence = Evidence(ledger, background, Model())
+    matching, weights, tally = study(evidence, effort)
+    open_orders = _has_open_orders(ledger, matching)
     defaults = Model.for_open_orders if open_orders else Model
-    model = defaults()
-    for _ in range(PASSES):
-        evidence = Evidence(ledger, background, model)
-        matching, weights, tally = study(evidence)
+    model, before = defaults(), matching.pairs.key[:0]
+    for passes in range(MOST_PASSES):
+        if passes or open_orders:
+            evidence = Evidence(ledger, background, model)
+            matching, weights, tally = study(evidence, effort)
         model = defaults()
         count_fates(model, evidence, matching, tally)
         count_parts(model, evidence, matching, weights, tally)
@@ -41,6 +45,10 @@ def learn(ledger: Ledger) -> tuple[Model, Matching]:
         if likely.any():
             pairs = matching.pairs[likely]
             count_parties(model, ledger, pairs.order, pairs.payout, matching.beliefs.link[likely])
+        links = matching.pairs.key[likely]
+        if len(np.setxor1d(links, before, assume_unique=True)) < STEADY * len(links):
+            break
+        before = links
     return model, matching
 
 

@@ -112,6 +112,9 @@ def read_ledger(connection: Connection, rows: str) -> Ledger:
     for part in slices(len(day), ROWS_PER_READ):
         texts.read(connection, part)
     texts.add_mentions(*date_mentions(day[:orders], 0))
+    wording = Wording(
+        _drain(texts.payees), _drain(texts.descriptions), len(day), orders, texts.words
+    )
     return Ledger(
         orders=orders,
         day=day,
@@ -121,10 +124,10 @@ def read_ledger(connection: Connection, rows: str) -> Ledger:
         payee=texts.payee,
         words=texts.words,
         twin=mix(texts.payee, texts.words, texts.numbers, day, amount, currency_number),
-        wording=Wording(
-            _drain(texts.payees), _drain(texts.descriptions), len(day), orders, texts.words
+        wording=wording,
+        references=References(
+            _drain(texts.mentions), _drain(texts.keys), day, texts.payee, wording.name, orders
         ),
-        references=References(_drain(texts.mentions), _drain(texts.keys), day, texts.payee, orders),
         census=_census(connection),
         linked=_decided(connection, linked=True),
         unlinked=_decided(connection, linked=False),

@@ -16,7 +16,7 @@ from pdq_assets.linking.choice import choose
 from pdq_assets.linking.evidence import Evidence
 from pdq_assets.linking.learning import learn, try_plain
 from pdq_assets.linking.ledger import read_ledger
-from pdq_assets.linking.matching import match
+from pdq_assets.linking.matching import QUICK, THOROUGH, Effort, match
 from pdq_assets.linking.model import Model
 from pdq_assets.linking.results import describe_links
 from pdq_assets.linking.survey import draw_sample
@@ -42,20 +42,20 @@ def train_linker(connection: Connection, *, surveyed: bool = False) -> bytes | N
     if not (ledger.orders and ledger.payouts):
         return Model().to_bytes()
     with one_thread():
-        model, matching = learn(ledger)
+        model, matching = learn(ledger, QUICK if surveyed else THOROUGH)
     if surveyed:
         model.plain = try_plain(connection, matching)
     return model.to_bytes()
 
 
-def find_links(connection: Connection, rows: str, model: Model, *, hurried: bool = False) -> None:
+def find_links(connection: Connection, rows: str, model: Model, effort: Effort) -> None:
     """Creates `new_links`, accepted and suggested, among `rows`, which come from `take_census`."""
     ledger = read_ledger(connection, rows)
     if not (ledger.orders and ledger.payouts):
         connection.execute(f"CREATE OR REPLACE TEMP TABLE new_links AS FROM {LINKS.no_rows()}")
         return
     evidence = Evidence(ledger, Background(ledger), model)
-    choose(connection, evidence, match(evidence, hurried=hurried))
+    choose(connection, evidence, match(evidence, effort))
     describe_links(connection)
 
 

@@ -26,14 +26,28 @@ from pdq_assets.linking.ledger import Ledger
 from pdq_assets.linking.references import MISTYPED, Quotes
 from pdq_assets.linking.weights import Weights, weigh
 
-ROUNDS = 3
 SURE = 0.97
 CERTAIN = 0.9995
 NEGLIGIBLE = 1e-4
-HOPELESS = -6
 PAIRS_PER_STEP = 100_000
-HURRIED_REACH = 4
 PAIRS_PER_BLOCK = 150_000  # about what one kind of search may propose
+
+
+@dataclass(frozen=True)
+class Effort:
+    rounds: int
+    reach: int  # the most neighbours that one search takes
+    turns: int  # of belief propagation
+    hopeless: float  # the log odds under which a pair does not compete
+
+
+THOROUGH = Effort(rounds=3, reach=16, turns=8, hopeless=-6)
+QUICK = Effort(rounds=2, reach=4, turns=6, hopeless=-4)
+
+
+def _fitting(effort: Effort, evidence: Evidence) -> Effort:
+    """Open orders have only faint evidence, all of which is needed."""
+    return THOROUGH if evidence.model.has_open_orders else effort
 
 
 @dataclass
@@ -46,15 +60,15 @@ class Matching:
         return Hindsight(ledger, self.pairs, self.beliefs.link, self.lone)
 
 
-def match(evidence: Evidence, *, hurried: bool = False) -> Matching:
-    """What is settled drops out of later rounds. A `hurried` search takes fewer neighbours."""
-    ledger = evidence.ledger
+def match(evidence: Evidence, effort: Effort) -> Matching:
+    """What is settled drops out of later rounds."""
+    ledger, effort = evidence.ledger, _fitting(effort, evidence)
     keys, slips, hindsight = _first_round(evidence)
     done: list[tuple[Pairs, Beliefs]] = []
-    for round_ in range(ROUNDS):
+    for round_ in range(effort.rounds):
         lone = hindsight.lone.copy()
         lone[np.concatenate(unpack(keys))] = 1
-        pairs, _, contest = _contest(evidence, keys, slips, hindsight)
+        pairs, _, contest = _contest(evidence, keys, slips, hindsight, effort)
         beliefs = contest.beliefs()
         keep = (beliefs.link > NEGLIGIBLE) | pairs.cited
         found = [*done, (pairs[keep], beliefs[keep])]
@@ -62,27 +76,26 @@ def match(evidence: Evidence, *, hurried: bool = False) -> Matching:
         pairs, beliefs = Pairs.stack([p for p, _ in found]), Beliefs.stack([b for _, b in found])
         in_order = np.argsort(pairs.key, kind="stable")
         matching = Matching(pairs[in_order], beliefs[in_order], lone)
-        if round_ < ROUNDS - 1:
+        if round_ < effort.rounds - 1:
             hindsight = matching.hindsight(ledger)
-            keys, slips, settled = _widen(
-                evidence, matching, hindsight, again=round_ > 0, hurried=hurried
-            )
+            keys, slips, settled = _widen(evidence, matching, hindsight, effort, again=round_ > 0)
             done = [(matching.pairs[settled], matching.beliefs[settled])]
             keys = keys[~look_up(done[0][0].key, keys)[1]]
     return matching
 
 
-def study(evidence: Evidence) -> tuple[Matching, Weights, Tally]:
+def study(evidence: Evidence, effort: Effort) -> tuple[Matching, Weights, Tally]:
     """The same for a ledger of modest size, with everything that can be counted from it."""
+    effort = _fitting(effort, evidence)
     keys, slips, hindsight = _first_round(evidence)
-    for round_ in range(ROUNDS):
-        pairs, weights, contest = _contest(evidence, keys, slips, hindsight)
+    for round_ in range(effort.rounds):
+        pairs, weights, contest = _contest(evidence, keys, slips, hindsight, effort)
         lone = np.ones(len(evidence.ledger))
         lone[contest.rows] = contest.lone()
         matching = Matching(pairs, contest.beliefs(), lone)
-        if round_ < ROUNDS - 1:
+        if round_ < effort.rounds - 1:
             hindsight = matching.hindsight(evidence.ledger)
-            keys, slips, _ = _widen(evidence, matching, hindsight, again=round_ > 0)
+            keys, slips, _ = _widen(evidence, matching, hindsight, effort, again=round_ > 0)
     return matching, weights, contest.tally()
 
 
@@ -98,7 +111,7 @@ def _first_round(evidence: Evidence) -> tuple[Ints, Quotes, Hindsight]:
 
 
 def _contest(
-    evidence: Evidence, keys: Ints, slips: Quotes, hindsight: Hindsight
+    evidence: Evidence, keys: Ints, slips: Quotes, hindsight: Hindsight, effort: Effort
 ) -> tuple[Pairs, Weights, Contest]:
     alone, keys = evidence.alone, _allowed(evidence.ledger, keys)
     all_pairs, all_weights = [], []
@@ -107,7 +120,7 @@ def _contest(
         weights = weigh(evidence, pairs, hindsight)
         # A batch's sum may yet vouch for a member that nothing else does.
         best = np.maximum.reduce([weights.whole, weights.member + 3, weights.part, weights.repeat])
-        hopeful = best - alone[pairs.order] - alone[pairs.payout] > HOPELESS
+        hopeful = best - alone[pairs.order] - alone[pairs.payout] > effort.hopeless
         all_pairs.append(pairs[hopeful])
         all_weights.append(weights[hopeful])
     pairs, weights = Pairs.stack(all_pairs), Weights.stack(all_weights)
@@ -118,16 +131,16 @@ def _contest(
 
     batches = find_batches(evidence, pairs, weights, free(pairs.order))
     plans = find_plans(evidence, pairs, weights, free(pairs.payout))
-    return pairs, weights, Contest(evidence, pairs, weights, batches, plans)
+    return pairs, weights, Contest(evidence, pairs, weights, batches, plans, effort.turns)
 
 
 def _widen(
     evidence: Evidence,
     matching: Matching,
     hindsight: Hindsight,
+    effort: Effort,
     *,
     again: bool,
-    hurried: bool = False,
 ) -> tuple[Ints, Quotes, Flags]:
     """The next round's pairs and slips, and which of the last round's pairs it cannot change."""
     ledger, references = evidence.ledger, evidence.ledger.references
@@ -139,9 +152,7 @@ def _widen(
     spoken_for[likely.payout_mention[(likely.manner >= 0) & (likely.manner != MISTYPED)]] = True
     unsettled = _unsettled(evidence, matching, spoken_for)
     # The fewer rows are left, the harder each is looked at.
-    reach = int(
-        np.clip(PAIRS_PER_BLOCK // max(unsettled.sum(), 1), 2, HURRIED_REACH if hurried else 16)
-    )
+    reach = int(np.clip(PAIRS_PER_BLOCK // max(unsettled.sum(), 1), 2, effort.reach))
     if again and reach <= CROWDED_REACH:
         # A payout for which one wide search found nothing is not worth a second.
         unsettled &= ledger.is_order | (matching.lone < SURE)

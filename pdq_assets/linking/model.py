@@ -98,6 +98,7 @@ class Table:
 
 class Model:
     def __init__(self) -> None:
+        self.has_open_orders: Floats = np.array(0.0)
         # How orders are paid. `rates` counts payouts of each kind that settle orders whole.
         self.rates: Floats = np.array(list(_PER_ORDER.values()))
         self.payouts_per_order: Floats = np.array(1.0)
@@ -153,6 +154,7 @@ class Model:
     def for_open_orders(cls) -> Self:
         """Defaults for orders that are budgets or contracts, which payouts draw on for months."""
         model = cls()
+        model.has_open_orders = np.array(1.0)
         model.rates /= 5
         model.orphans = np.array(0.02)
         model.open_at_pace[:] = 0.25, 0.25, 0.15, 0.04, 0.01

@@ -13,6 +13,7 @@ from resources.sql import Connection, count
 
 NOBODY = 0  # the party of all the names that go with no other
 USUAL_SHARE = 1 / 3
+FAIR_SHARE, FEWEST_VOTES = 0.03, 3
 NAMES_PER_WORD = 20
 COMMON_NUMBER = 0.005  # a number on this share of rows is a year or a law
 FEWEST_COMMON = 50
@@ -37,11 +38,12 @@ def sole_pairs(rows: str, key: str) -> str:
 
 
 def draw_outline(connection: Connection, rows: str) -> None:
+    currency = currency_sql(connection, rows)
     connection.execute(rf"""
         CREATE OR REPLACE TEMP TABLE sketch AS
         SELECT row_id, is_payout, paid_on, amount, hash({_NAME}) AS name,
-            hash(amount, {currency_sql(connection, rows)}) AS money,
-            hash({currency_sql(connection, rows)}) AS currency,
+            hash(amount, {currency}) AS money, hash({currency}) AS currency,
+            hash(description) AS wording, if(id IS NULL, NULL, hash(id)) AS id,
             regexp_extract_all(concat_ws(' ', if(is_payout, NULL, id), description), '\d{{3,18}}')
                 ::BIGINT[] AS numbers
         FROM {rows};
@@ -60,7 +62,8 @@ def draw_outline(connection: Connection, rows: str) -> None:
         DROP TABLE all_numbers;
     """)
     _find_aliases(connection)
-    _find_parties(connection, rows)
+    _pair_names(connection, rows)
+    _find_parties(connection)
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE outline AS
         SELECT * EXCLUDE (numbers) FROM sketch JOIN parties USING (name)
@@ -85,35 +88,50 @@ def _find_aliases(connection: Connection) -> None:
             )
             JOIN sketch o ON o.row_id = order_row JOIN sketch p ON p.row_id = payout_row
             WHERE {in_time("o.paid_on", "p.paid_on")} GROUP BY ALL
+        );
+        -- Where few votes bear each other out, amounts agree only by accident.
+        DELETE FROM aliases WHERE (
+            SELECT sum(if(votes > 1 OR ours = theirs, votes, -votes)) < 0 FROM aliases
         )
     """)
 
 
-def _find_parties(connection: Connection, rows: str) -> None:
-    """`is_known` marks the payouts' names that say whose orders they settle."""
+def _pair_names(connection: Connection, rows: str) -> None:
+    """Creates `names` and `name_pairs`: aliases, names that start alike, and for a name with no
+    alias, the other side's name that shares its rarest words."""
     connection.execute(rf"""
         CREATE OR REPLACE TEMP TABLE names AS
         SELECT hash(text) AS name, text, count(*) FILTER (NOT is_payout) AS orders,
-            count(*) FILTER (is_payout) AS payouts
-        FROM (SELECT is_payout, {_NAME} AS text FROM {rows}) GROUP BY text;
+            count(*) FILTER (is_payout) AS payouts, bool_or(payee <> '') AS is_payee
+        FROM (SELECT is_payout, payee, {_NAME} AS text FROM {rows}) GROUP BY text;
 
         CREATE OR REPLACE TEMP TABLE name_pairs AS
-        WITH words AS NOT MATERIALIZED (
-            SELECT name, orders, unnest(list_distinct(
-                regexp_extract_all(strip_accents(text), '\pL{{3,}}'))) AS word
-            FROM names WHERE orders > 0 OR name NOT IN (SELECT theirs FROM aliases)
+        WITH spelt AS MATERIALIZED (
+            SELECT name, orders > 0 AS is_ours, is_payee,
+                regexp_extract_all(strip_accents(text), '\pL{{3,}}') AS words,
+                name NOT IN (SELECT unnest([ours, theirs]) FROM aliases) AS is_stray
+            FROM names
+        ), words AS NOT MATERIALIZED (
+            SELECT name, is_ours, is_stray, hash(unnest(list_distinct(words))) AS word FROM spelt
         ), rare AS (
-            SELECT word, list(name) AS names FROM words WHERE orders > 0
-            GROUP BY word HAVING count(*) <= {NAMES_PER_WORD}
+            SELECT word, is_ours, count(*) AS rivals FROM words GROUP BY ALL
+            HAVING rivals <= {NAMES_PER_WORD}
         ), alike AS (
-            SELECT theirs, ours, sum({NAMES_PER_WORD**2} // rivals) AS likeness FROM (
-                SELECT name AS theirs, unnest(names) AS ours, len(names) AS rivals
-                FROM words JOIN rare USING (word) WHERE orders = 0
-            ) GROUP BY ALL
+            SELECT stray.name, other.name AS other, sum({NAMES_PER_WORD**2} // rivals) AS likeness
+            FROM words other JOIN rare USING (word, is_ours) JOIN words stray USING (word)
+            WHERE stray.is_stray AND stray.is_ours <> other.is_ours GROUP BY ALL
         )
         SELECT ours, theirs FROM aliases WHERE greatest(of_ours, of_theirs) >= {USUAL_SHARE}
-        UNION ALL SELECT max_by(ours, (likeness, ours)), theirs FROM alike GROUP BY theirs
+            OR (of_theirs >= {FAIR_SHARE} AND votes >= {FEWEST_VOTES})
+        UNION ALL SELECT name, max_by(other, (likeness, other)) FROM alike GROUP BY name
+        UNION ALL SELECT name, min(name) OVER start FROM spelt WHERE is_payee AND len(words) > 0
+        WINDOW start AS (PARTITION BY hash(words[:2]))
+        QUALIFY count(*) OVER start BETWEEN 2 AND {NAMES_PER_WORD}
     """)
+
+
+def _find_parties(connection: Connection) -> None:
+    """`is_known` marks the payouts' names that say whose orders they settle."""
     names = connection.execute("SELECT name, orders, payouts FROM names ORDER BY name").fetchnumpy()
     pairs = connection.execute("FROM name_pairs").fetchnumpy()
     name = np.asarray(names["name"])
@@ -126,7 +144,10 @@ def _find_parties(connection: Connection, rows: str) -> None:
     connection.register("found", pa.table({"name": name, "party": party, "party_orders": orders}))
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE parties AS
-        SELECT *, name IN (SELECT theirs FROM aliases WHERE of_theirs >= {USUAL_SHARE}) AS is_known
+        SELECT *, name IN (
+            SELECT theirs FROM aliases JOIN names ON name = theirs
+            WHERE of_theirs >= {USUAL_SHARE} AND (is_payee OR votes >= {FEWEST_VOTES})
+        ) AS is_known
         FROM found;
         DROP TABLE names; DROP TABLE name_pairs
     """)

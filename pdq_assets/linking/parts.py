@@ -10,6 +10,7 @@ from pdq_assets.history.segments import PARQUET_OPTIONS
 from pdq_assets.linking.census import take_census
 from pdq_assets.linking.choice import DOUBTED
 from pdq_assets.linking.linker import find_links, one_thread
+from pdq_assets.linking.matching import QUICK
 from pdq_assets.linking.model import Model
 from pdq_assets.linking.plain import plain_links_sql
 from pdq_assets.linking.survey import cut_parts
@@ -64,8 +65,9 @@ def link_block(project: Project, block: Block, model: Model) -> Outcome:
             connection.execute("SET threads = 1")
             for name, path in tables.items():
                 connection.execute(f"CREATE VIEW {name} AS FROM {parquet([path])}")
-            find_links(connection, parquet([part]), model, hurried=True)
-            return _put(project, connection, "FROM new_links")
+            find_links(connection, parquet([part]), model, QUICK)
+            own = "payout IN (SELECT payment FROM link_rows WHERE is_own)"
+            return _put(project, connection, f"FROM new_links WHERE {own}")
 
     parts = [store.path(part) for part in block["parts"]]
     with one_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:

@@ -11,6 +11,7 @@ from pdq_assets.linking.arrays import (
     Hashes,
     Ints,
     distinct,
+    greatest,
     look_up,
     mix,
     numbered,
@@ -58,7 +59,9 @@ class _Shared(Columns):
 class References:
     """Every mention of the ledger, by number; `core` is the part of it that identifies."""
 
-    def __init__(self, mentions: Mentions, keys: Keys, day: Ints, payee: Hashes, orders: int):
+    def __init__(
+        self, mentions: Mentions, keys: Keys, day: Ints, payee: Hashes, name: Ints, orders: int
+    ):
         self.row, self.field = mentions.row, mentions.field
         self.start, self.length = mentions.start, mentions.length
         self.context = numbered(mentions.context)
@@ -76,7 +79,7 @@ class References:
         at = at[np.argsort(pack(row[at], number[at]), kind="stable")]
         at = at[starts(pack(row[at], number[at]))]
         row, number, keys = row[at], number[at], keys[at]
-        chance = self._chances(row, number, payee)
+        chance = self._chances(row, number, payee, name)
         per_text = np.clip(
             np.count_nonzero(self.field == DESCRIPTION) / max(len(day), 1), 1, NUMBERS_PER_TEXT
         )
@@ -174,7 +177,7 @@ class References:
         keys = [mix(self.core[mention], width), mix(shorter, width[owner] - 1)]
         return np.concatenate([mention, mention[owner]]), np.concatenate(keys)
 
-    def _chances(self, row: Ints, key: Ints, payee: Hashes) -> Floats:
+    def _chances(self, row: Ints, key: Ints, payee: Hashes, name: Ints) -> Floats:
         """For each key of each row, the share of the side's other rows that have it too."""
         chance = np.zeros(len(row), np.float32)
         split = int(np.searchsorted(row, self.orders))
@@ -194,7 +197,10 @@ class References:
                 at = at[payee[row[at]] != 0]
                 of_payee = occurrences(payee[: self.orders])[row[at]]
                 with_key = occurrences(mix(key[at], payee[row[at]]))
-                chance[at] = np.maximum(chance[at], (with_key - 1) / (of_payee + 8))
+                # That holds too where the payee's name is spelt in a rarer way.
+                named = numbered(mix(key[at], name[row[at]]))
+                share = greatest(named, (with_key - 1) / (of_payee + 8), len(at))[named]
+                chance[at] = np.maximum(chance[at], share)
         return chance
 
 

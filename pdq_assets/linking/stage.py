@@ -19,7 +19,7 @@ from pdq_assets.history.events import (
 from pdq_assets.history.journal import digest, happened, latest, record, replay
 from pdq_assets.history.view import View, open_view
 from pdq_assets.linking.census import count_sides, take_census
-from pdq_assets.linking.scope import TOUCHED, find_touched, rows_in_play
+from pdq_assets.linking.scope import SMALL_LEDGER, TOUCHED, find_touched, rows_in_play
 from pdq_assets.project.folder import Project
 from resources.errors import UsageError
 from resources.sql import count
@@ -55,15 +55,15 @@ def _plan(project: Project) -> list[Block]:
 def _link_or_share_out(view: View, sides: dict[str, int]) -> list[Block]:
     """Work that fits into one part is done here and now."""
     from pdq_assets.linking.linker import FEWEST_ROWS_TO_LEARN, find_links, one_thread, train_linker
+    from pdq_assets.linking.matching import QUICK, THOROUGH
     from pdq_assets.linking.model import Model
     from pdq_assets.linking.parts import share_out
     from pdq_assets.linking.survey import survey
 
     project, connection, most_rows = view.project, view.connection, _part_rows()
-    surveyed = False
+    is_large, surveyed = sum(sides.values()) > most_rows, False
     if _is_stale(view, sides):
-        can_learn = min(sides.values()) >= FEWEST_ROWS_TO_LEARN
-        if surveyed := can_learn and sum(sides.values()) > most_rows:
+        if surveyed := is_large and min(sides.values()) >= FEWEST_ROWS_TO_LEARN:
             survey(connection, "legs")
         _record_model(view, train_linker(connection, surveyed=surveyed), sides)
     adopted, linked = adopted_model(project, PURPOSE), latest(project, LinksBatch)
@@ -72,8 +72,9 @@ def _link_or_share_out(view: View, sides: dict[str, int]) -> list[Block]:
     afresh = surveyed or not linked or bool(adopted and linked.seq < adopted.seq)
     rows = "legs" if afresh else rows_in_play(connection)
     if count(connection, rows) <= most_rows:
+        effort = QUICK if is_large and count(connection, rows) > SMALL_LEDGER else THOROUGH
         with one_thread():
-            find_links(connection, take_census(connection, rows, world="legs"), model)
+            find_links(connection, take_census(connection, rows, world="legs"), model, effort)
         _record(view, afresh=afresh)
         return []
     if not surveyed:

@@ -11,67 +11,73 @@ from resources.sql import Connection, count
 
 LONG_NUMBER = 1_000_000  # shared across parties, it is still no accident
 SAMPLE_STRETCHES = 16
-MARGIN = 0.25  # of a part; this many of its last orders are lent to the next
+# Where a party is cut, a part also sees this share of the part before it, and of the one after.
+MARGINS = (0.6, 0.3)
 
 # What ties a payout to an order, from the strongest.
-PERSON, PLAIN, AMOUNT_AND_NUMBER, NUMBER, AMOUNT, WEAK = range(6)
+PERSON, PLAIN, AMOUNT_AND_NUMBER, NUMBER, AMOUNT, WORDING, WEAK = range(7)
 
 
 def survey(connection: Connection, rows: str) -> None:
     """Creates `plain`, `ties` and `filed`."""
     draw_outline(connection, rows)
     find_plain(connection, rows)
-    _find_ties(connection, rows)
+    _find_ties(connection)
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE filed AS
         SELECT row_id, is_payout, coalesce(under.party, outline.party) AS party,
             coalesce(under.paid_on, paid_on) AS day, coalesce(under.money, money) AS money
         FROM outline LEFT JOIN (
-            SELECT payout_row AS row_id,
-                min_by({{party: o.party, paid_on: o.paid_on, money: o.money}},
-                    (tie, o.paid_on, o.party, o.money)) AS under
-            FROM ties JOIN outline o ON o.row_id = order_row WHERE tie < {WEAK} GROUP BY ALL
+            SELECT payout_row AS row_id, min_by(
+                {{party: o.party, paid_on: o.paid_on, money: o.money}},
+                (tie, abs(p.paid_on - o.paid_on), o.paid_on, o.party, o.money)
+            ) AS under
+            FROM ties JOIN outline o ON o.row_id = order_row JOIN outline p ON p.row_id = payout_row
+            WHERE tie < {WEAK} GROUP BY ALL
         ) USING (row_id);
         DROP TABLE outline; DROP TABLE numbers; DROP TABLE parties; DROP TABLE rest;
         DROP TABLE quoting; DROP TABLE decided
     """)
 
 
-def _find_ties(connection: Connection, rows: str) -> None:
-    numbers = "(FROM numbers SEMI JOIN rest USING (row_id))"
-    ids = f"(SELECT rest.*, id AS number FROM rest JOIN {rows} USING (row_id) WHERE id IS NOT NULL)"
+def _find_ties(connection: Connection) -> None:
     connection.execute(f"""
-        CREATE OR REPLACE TEMP TABLE numbers AS FROM {numbers};
+        CREATE OR REPLACE TEMP TABLE numbers AS FROM numbers SEMI JOIN rest USING (row_id);
         CREATE OR REPLACE TEMP TABLE ties AS
         SELECT order_row, payout_row, {PERSON} AS tie FROM decided WHERE linked
         UNION ALL SELECT order_row, payout_row, {PLAIN} FROM plain
-        UNION ALL
-        SELECT order_row, payout_row, if(o.party = p.party OR p.party = {NOBODY}
-            OR (tie = {AMOUNT_AND_NUMBER} AND NOT p.is_known), tie, {WEAK})
-        FROM (
-            SELECT order_row, payout_row, {NUMBER} AS tie, true AS is_telling FROM quoting
-            UNION ALL SELECT order_row, payout_row, {AMOUNT_AND_NUMBER}, true
-            FROM {sharing("numbers", "money, number")}
-            UNION ALL SELECT order_row, payout_row, {AMOUNT_AND_NUMBER}, true
-            FROM {sharing(ids, "money, number")}
-            UNION ALL SELECT order_row, payout_row, {NUMBER}, number >= {LONG_NUMBER}
-            FROM {sharing("numbers", "number")}
-            UNION ALL SELECT order_row, payout_row, {WEAK}, false
-            FROM {sharing("(SELECT *, 0 AS number FROM rest)", "money")}
-            UNION ALL SELECT order_row, payout_row, {AMOUNT}, true FROM {_latest("party, money")}
-        )
-        JOIN rest o ON o.row_id = order_row JOIN rest p ON p.row_id = payout_row
-        WHERE is_telling OR o.party = p.party OR o.party = {NOBODY} OR NOT p.is_known
     """)
+    ids = "(SELECT *, id AS number FROM rest WHERE id IS NOT NULL)"
+    # Across known parties, only what can hardly be an accident ties two rows.
+    for tie, pairs, is_telling in (
+        (NUMBER, "quoting", "true"),
+        (AMOUNT_AND_NUMBER, sharing("numbers", "money, number"), "true"),
+        (AMOUNT_AND_NUMBER, sharing(ids, "money, number"), "true"),
+        (NUMBER, sharing("numbers", "number"), f"number >= {LONG_NUMBER}"),
+        (WEAK, sharing("(SELECT *, 0 AS number FROM rest)", "money"), "false"),
+        (AMOUNT, _latest("party, money"), "true"),
+        (WORDING, _latest("party, wording"), "true"),
+    ):
+        connection.execute(f"""
+            INSERT INTO ties
+            SELECT order_row, payout_row, if(o.party = p.party OR p.party = {NOBODY}
+                OR ({tie == AMOUNT_AND_NUMBER} AND NOT p.is_known), {tie}, {WEAK})
+            FROM {pairs} JOIN rest o ON o.row_id = order_row JOIN rest p ON p.row_id = payout_row
+            WHERE {is_telling} OR o.party = p.party OR o.party = {NOBODY} OR NOT p.is_known
+        """)
 
 
 def _latest(key: str) -> str:
     """For each payout, an order with its key from the latest day up to its own."""
     return f"""(
+        WITH keyed AS NOT MATERIALIZED (SELECT *, hash({key}) AS key FROM rest)
         SELECT row_id AS payout_row, last_value(if(is_payout, NULL, row_id) IGNORE NULLS) OVER (
-            PARTITION BY hash({key}) ORDER BY paid_on, is_payout ROWS UNBOUNDED PRECEDING
+            PARTITION BY key ORDER BY paid_on, is_payout, money ROWS UNBOUNDED PRECEDING
         ) AS order_row
-        FROM rest QUALIFY is_payout AND order_row IS NOT NULL
+        FROM keyed SEMI JOIN (
+            SELECT key FROM keyed GROUP BY key HAVING min(is_payout) <> max(is_payout)
+        ) USING (key)
+        QUALIFY is_payout AND order_row IS NOT NULL
     )"""
 
 
@@ -116,6 +122,7 @@ def cut_parts(connection: Connection, most_rows: int) -> None:
     """)
     rows = count(connection, "filed")
     size = rows // (rows // most_rows + 1) + 1
+    before, after = (int(margin * size) for margin in MARGINS)
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE parts AS
         WITH placed AS MATERIALIZED (
@@ -124,13 +131,16 @@ def cut_parts(connection: Connection, most_rows: int) -> None:
                 SELECT party, (sum(count(*)) OVER (ORDER BY party) - count(*))::BIGINT AS start
                 FROM filed GROUP BY party
             ) USING (party)
+        ), seen AS MATERIALIZED (
+            SELECT row_id, is_payout, position // {size} AS part FROM placed
+            UNION SELECT row_id, is_payout, (position + unnest([{before}, -{after}])) // {size}
+            FROM placed WHERE members > {most_rows}
         ), members AS (
-            SELECT row_id, position // {size} AS part FROM placed
-            UNION SELECT row_id, (position + {int(MARGIN * size)}) // {size} FROM placed
-            WHERE NOT is_payout AND members > {most_rows}
-            UNION SELECT order_row, position // {size} FROM ties JOIN placed ON row_id = payout_row
+            SELECT row_id, part FROM seen
+            UNION SELECT order_row, part FROM ties JOIN seen ON row_id = payout_row
         )
-        SELECT row_id, part FROM members JOIN placed USING (row_id)
-        QUALIFY min(is_payout) OVER (PARTITION BY part) <> max(is_payout) OVER (PARTITION BY part);
+        SELECT row_id, part, part = position // {size} AS is_own
+        FROM members JOIN placed USING (row_id)
+        QUALIFY bool_or(is_payout AND is_own) OVER (PARTITION BY part);
         DROP TABLE filed; DROP TABLE ties
     """)

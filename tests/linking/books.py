@@ -8,6 +8,7 @@ import pyarrow as pa
 from pdq_assets.history.batches import LINKS
 from pdq_assets.linking.census import take_census
 from pdq_assets.linking.linker import find_links, train_linker
+from pdq_assets.linking.matching import THOROUGH
 from pdq_assets.linking.model import Model
 from pdq_assets.linking.scope import TOUCHED, find_touched, rows_in_play
 
@@ -64,7 +65,7 @@ class Books:
     def link(self):
         """Links and records, as a run does."""
         rows = take_census(self.connection, rows_in_play(self.connection), world="legs")
-        find_links(self.connection, rows, Model.from_bytes(self.model))
+        find_links(self.connection, rows, Model.from_bytes(self.model), THOROUGH)
         find_touched(self.connection)
         self.connection.execute(f"""
             DELETE FROM recorded_links WHERE {TOUCHED};
