@@ -1,10 +1,11 @@
 """Adopts edited rules into the log. A bad set is refused, and the last good one stays."""
 
 from pdq_assets.actuality.diff import diff_rules
-from pdq_assets.actuality.proposal import try_rules
+from pdq_assets.actuality.proposal import PROPOSED, try_rules
 from pdq_assets.actuality.summary import summary
-from pdq_assets.history.events import RulesAdopted, VerdictsBatch
-from pdq_assets.history.journal import happened, latest, person, record
+from pdq_assets.history.batches import VERDICTS, record_batch, seen_through
+from pdq_assets.history.events import RulesAdopted
+from pdq_assets.history.journal import latest, person, record
 from pdq_assets.history.view import View, open_view
 from pdq_assets.project.folder import RULES_FILE, Project, messages
 
@@ -24,12 +25,15 @@ def check_edited_rules(view: View) -> None:
 
 
 def adopt_rules(project: Project) -> None:
-    """Raises PdqError if the edited rules are refused."""
+    """Raises PdqError if the edited rules are refused. The caller holds the run lock."""
     if not rules_are_edited(project):
         return
+    text = project.text_of(RULES_FILE)
     with open_view(project, draft=True) as view:
-        diff = diff_rules(view, project.text_of(RULES_FILE))
-    record(project, diff.proposal, person())
+        diff = diff_rules(view, text) if seen_through(project, VERDICTS) else None
+        adopted = record(project, diff.proposal if diff else try_rules(view, text), person())
+        # Trying the rules has judged every row, which the stage need not do again.
+        record_batch(project, view.connection, VERDICTS, PROPOSED, through=adopted)
     messages.info("Adopted %s.", RULES_FILE)
-    if happened(project, VerdictsBatch, after=0):
+    if diff:
         messages.info("%s", summary(diff))

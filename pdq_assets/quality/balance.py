@@ -4,6 +4,8 @@ from collections import defaultdict
 from decimal import Decimal
 
 from pdq_assets.history.adopted import adopted_contracts
+from pdq_assets.history.batches import PREDICTIONS, ROWS, VERDICTS, Table, changes_sql
+from pdq_assets.history.view import View
 from pdq_assets.quality.check import Examined, Finding, Row, built_in, listed
 
 # Rows and money, by delivery and currency.
@@ -15,7 +17,7 @@ NOTHING = (0, Decimal(0))
 @built_in("categorised_payments", blocking=True)
 def balance(examined: Examined) -> Finding:
     """For each file and currency, read = included + excluded + twin + replaced + held."""
-    read, accounted = _read(examined), _accounted_for(examined)
+    read, accounted = _read(examined), _accounted_for(examined.view)
     files = {delivery.number: delivery for delivery in examined.deliveries}
     faults: list[Row] = []
     for number, currency in sorted(read.keys() | accounted.keys()):
@@ -29,11 +31,7 @@ def balance(examined: Examined) -> Finding:
                 | {"rows read": before[0], "rows accounted for": after[0]}
                 | {"amount read": before[1], "amount accounted for": after[1]}
             )
-    shared_keys = "SELECT payment FROM payments GROUP BY payment HAVING count(*) > 1"
-    faults += [
-        {"payment listed twice": key}
-        for (key,) in examined.view.connection.execute(shared_keys).fetchall()
-    ]
+    faults += [{"payment listed twice": key} for key in _shared_keys(examined.view)]
     return listed(faults, "The rows do not add up to what was read, so nothing was published.")
 
 
@@ -51,9 +49,36 @@ def _read(examined: Examined) -> Tally:
     return tally
 
 
-def _accounted_for(examined: Examined) -> Tally:
-    totals = examined.view.connection.execute("""
-        SELECT delivery, currency, count(*), coalesce(sum(amount), 0) FROM payments
-        WHERE status IN ('included', 'excluded', 'twin', 'replaced', 'held') GROUP BY ALL
+def _accounted_for(view: View) -> Tally:
+    """Every row is added up. Batches never change, so a row that was published with a status, and
+    has not been written or judged since, is spared the joins that would find it again."""
+    written = " UNION ALL ".join(f"SELECT row_id FROM {_news(view, t)}" for t in (ROWS, VERDICTS))
+    [(first,)] = view.connection.execute(f"SELECT min(row_id) FROM ({written})").fetchall()
+    is_new = "false" if first is None else f"row_id >= {first}"
+    totals = view.connection.execute(f"""
+        SELECT delivery, currency, count(*), coalesce(sum(amount), 0) FROM (
+            SELECT delivery, currency, amount FROM payments
+            WHERE {is_new} AND status IN ('included', 'excluded', 'twin', 'replaced', 'held')
+            UNION ALL
+            SELECT delivery, currency, amount FROM recorded_rows
+            WHERE NOT ({is_new}) AND standing <> 'parked'
+        ) GROUP BY ALL
     """)
     return {(number, code): (rows, amount) for number, code, rows, amount in totals.fetchall()}
+
+
+def _shared_keys(view: View) -> list[str]:
+    """Only a key written since the last publication can have come to be shared."""
+    found = []
+    for table, shown in ((ROWS, "standing <> 'parked'"), (PREDICTIONS, "true")):
+        is_new = f"payment IN (SELECT payment FROM {_news(view, table)})"
+        found += view.connection.execute(f"""
+            SELECT payment FROM {table.name}
+            WHERE {shown} AND {is_new if view.published else "true"}
+            GROUP BY payment HAVING count(*) > 1
+        """).fetchall()
+    return sorted({key for (key,) in found})
+
+
+def _news(view: View, table: Table) -> str:
+    return changes_sql(view.project, table, view.published.seq if view.published else 0, view.seq)

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from pdq_assets.actuality import verdicts
+from pdq_assets.actuality import stage, verdicts
+from pdq_assets.actuality.adoption import adopt_rules
 from pdq_assets.pipeline import recount
 from resources.errors import PdqError
 from tests.rules.writing import write_rules
@@ -50,6 +51,14 @@ def test_a_rule_that_fails_on_a_later_file_names_the_row(ledger, monkeypatch, se
     write_rules(ledger, STAMPS, ("early-ids", "try_cast(id as integer) < 2", "exclude"))
     ledger.refresh()
     assert ledger.total() == (3, 26)
+
+
+def test_adopted_rules_are_evaluated_once(ledger, monkeypatch):
+    write_rules(ledger, STAMPS)
+    adopt_rules(ledger.project)
+    monkeypatch.setattr(stage, "apply_rules", lambda *_, **__: pytest.fail("evaluated again"))
+    recount(ledger.project)
+    assert ledger.total() == (2, 3)
 
 
 def test_a_withdrawn_row_holds_no_rule_up(ledger):

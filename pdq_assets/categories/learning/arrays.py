@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
 
 Array = NDArray[Any]
 Item, Result = TypeVar("Item"), TypeVar("Result")
@@ -18,6 +20,11 @@ MOST_THREADS = 4  # each holds a chunk's arrays
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     with ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1)) as pool:
         return list(pool.map(work, items))
+
+
+def steady_arithmetic() -> AbstractContextManager[object]:
+    """The matrix products are small: BLAS's threads would only spin, and round differently."""
+    return cast("AbstractContextManager[object]", threadpool_limits(1, "blas"))
 
 
 def mix(first: Array, second: Array | int) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from pdq_assets.categories.learning.arrays import in_threads
+from pdq_assets.categories.learning.arrays import in_threads, steady_arithmetic
 from pdq_assets.categories.learning.reasons import NO_REASON, reasons
 from pdq_assets.categories.learning.rows import rows_of, split_fields
 from pdq_assets.categories.learning.terms import terms_of
@@ -29,7 +29,8 @@ def predict_with(model: Model, payments: pa.Table, target_precision: float) -> p
     cut_off = model.calibration.cut_off(target_precision)
     step = max(1, min(CHUNK_ROWS, CHUNK_SCORES // len(model.categories)))
     parts = (payments.slice(start, step) for start in range(0, len(payments), step))
-    chunks = in_threads(lambda part: _predict(model, part, cut_off), parts)
+    with steady_arithmetic():
+        chunks = in_threads(lambda part: _predict(model, part, cut_off), parts)
     return pa.concat_tables([SCHEMA.empty_table(), *chunks])
 
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from pdq_assets.categories.learning.arrays import Array, mix
+from pdq_assets.categories.learning.arrays import Array, mix, steady_arithmetic
 from pdq_assets.categories.learning.calibration import Calibration, discount_bursts
 from pdq_assets.categories.learning.candidates import Candidates
 from pdq_assets.categories.learning.chooser import Chooser
@@ -51,7 +51,7 @@ class Rehearsal:
 
 def train(labelled: pa.Table) -> Model:
     examples = Examples.of(labelled)
-    with ThreadPoolExecutor(1) as beside:
+    with steady_arithmetic(), ThreadPoolExecutor(1) as beside:
         proposer = beside.submit(Proposer.fit, examples.before(len(examples)))
         chooser, calibration, held_out = _learn_to_choose(examples)
     return Model(examples.categories, proposer.result(), chooser, calibration, held_out)
