@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from resources.threads import in_threads
 
 OBJECT_NAME = re.compile(r"[^/]+/[0-9a-f]{2}/[0-9a-f]{64}")
 TRANSFERS_AT_ONCE = 4
+_LARGE_BYTES = 2**24
 
 
 def sha256_of(path: Path) -> str:
@@ -43,7 +45,7 @@ class ObjectStore:
         """Many at once share their waits for the disk or the bucket."""
 
         def place(file: Path) -> str:
-            digest = sha256_of(file)
+            digest = _hashed_while_flushed(file) if self.is_local else sha256_of(file)
             name = f"{kind}/{digest[:2]}/{digest}"
             if not self.is_local:
                 retrying(lambda: self.storage.upload(file, name))
@@ -106,6 +108,17 @@ class ObjectStore:
             place=self.url,
             remedy="Check `object_store` in pdq.yaml, or restore the object from a backup.",
         )
+
+
+def _hashed_while_flushed(file: Path) -> str:
+    """A large file takes about as long to reach the disk as to be hashed."""
+    if file.stat().st_size < _LARGE_BYTES:
+        return sha256_of(file)
+    with ThreadPoolExecutor(1) as thread:
+        flushed = thread.submit(_flush, file)
+        digest = sha256_of(file)
+        flushed.result()
+    return digest
 
 
 def _move_whole(file: Path, target: Path) -> None:

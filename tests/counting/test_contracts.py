@@ -152,3 +152,18 @@ def test_naming_another_header_takes_nothing_from_the_files_already_read(desk):
 def test_an_argument_that_is_not_text_is_refused_in_one_line(desk):
     result = desk.shell("exclude", "spend:A1", "--reason", "caf\udce9")
     assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+
+
+def test_a_ledger_file_whose_signs_seem_flipped_is_parked_until_a_person_says(desk):
+    def month(number, sign, rows=4):
+        return [f"{number}-{n},2024-0{number}-1{n},{sign}10.00,P{n},T" for n in range(rows)]
+
+    desk.send("a.csv", month(1, "", 7))
+    desk.send("two refunds.csv", month(2, "-", 2))
+    desk.send("c.csv", month(3, "-"))
+    flipped = desk.rows("files")[-1]
+    assert (flipped["state"], desk.total()) == ("parked", (9, 50))
+    assert "4 of its 4 amounts are negative" in flipped["reason"]
+    desk.send("c.csv", month(3, "-"), "--new")
+    desk.send("d.csv", month(4, ""))
+    assert desk.total() == (17, 50)

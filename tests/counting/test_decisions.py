@@ -215,3 +215,24 @@ def test_keys_survive_a_change_of_sheet(desk):
     desk.replace("sources/spend.yaml", "Draft", "Final")
     desk.refresh()
     assert [payment["payment"] for payment in desk.rows("payments")] == keys[1:]
+
+
+def test_an_included_repeat_is_the_second_copy_that_a_later_file_holds(desk):
+    desk.send("a.csv", LINES[:3])
+    desk.send("b.csv", LINES[2:])
+    [repeat] = [p["payment"] for p in desk.rows("payments") if p["status"] == "twin"]
+    desk.pdq("include", repeat)
+    decision = desk.last_event()
+    assert desk.total() == (6, 1800)
+    desk.send("c.csv", [*LINES, LINES[2]])
+    assert desk.total() == (6, 1800)
+    desk.pdq("withdraw", "c.csv")
+    assert desk.total() == (6, 1800)
+    desk.send("c.csv", [*LINES, LINES[2]])
+    payments = desk.rows("payments")
+    assert len({p["payment"] for p in payments}) == len(payments)
+    assert desk.total() == (6, 1800)
+    desk.pdq("undo", decision)
+    assert desk.total() == (6, 1800)
+    desk.pdq("withdraw", "c.csv")
+    assert desk.total() == (5, 1500)

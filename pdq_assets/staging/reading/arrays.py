@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from pdq_assets.staging.reading.table import Integers, Mask
 
@@ -24,6 +25,11 @@ def bytes_of(texts: pa.Array) -> bytes:
     return bytes(texts.buffers()[2][int(offsets[0]) : int(offsets[-1])])
 
 
+def raw_bytes(texts: pa.Array) -> NDArray[np.uint8]:
+    """With no copy, and so perhaps with bytes of cells that were sliced off."""
+    return np.frombuffer(texts.buffers()[2] or b"", np.uint8)
+
+
 def texts_from(offsets: Integers, data: bytes, valid: Mask | None = None) -> pa.Array:
     return pa.StringArray.from_buffers(
         len(offsets) - 1,
@@ -38,13 +44,13 @@ def tidied(texts: pa.Array) -> pa.Array:
     offsets = offsets_of(texts)
     if offsets[0] == offsets[-1]:
         return pa.nulls(len(texts), pa.string())
-    data = np.frombuffer(texts.buffers()[2], np.uint8)
+    data = raw_bytes(texts)
     # Most columns need no trimming, and looking is far cheaper than copying.
     first, last = data.take(offsets[:-1], mode="clip"), data.take(offsets[1:] - 1, mode="clip")
     if _AT_START.take(first).any() or _AT_END.take(last).any():
         texts = pc.utf8_trim(texts, options=_TRIM)
         offsets = offsets_of(texts)
-    if (data == _LOOSE_ACCENT).any():
+    if data.max() >= _LOOSE_ACCENT and (data == _LOOSE_ACCENT).any():
         texts = pc.utf8_normalize(texts, "NFC")
         offsets = offsets_of(texts)
     filled = offsets[1:] > offsets[:-1]

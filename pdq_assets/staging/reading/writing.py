@@ -18,7 +18,12 @@ _TYPES = {
     "DECIMAL(28, 8)": MONEY,
 }
 # A small limit gives up early on a dictionary for text that never repeats.
-_OPTIONS = {"write_statistics": False, "store_schema": False, "dictionary_pagesize_limit": 2**17}
+_OPTIONS = {
+    "dictionary_pagesize_limit": 2**17,
+    "compression": "lz4",
+    "write_statistics": False,
+    "store_schema": False,
+}
 _SELDOM_REPEATED = ("ordinal", "row", "id", "amount")
 _GROUP_BYTES = 24 * 2**20
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pdq_assets.staging.reading.arrays import as_mask, bytes_of
+from pdq_assets.staging.reading.arrays import as_mask, raw_bytes
 from pdq_assets.staging.reading.plan import Plan
 from pdq_assets.staging.reading.table import Batch, Mask
 from pdq_assets.staging.reading.values.dates import looks_like_date
@@ -42,7 +42,7 @@ class Slips:
         """Rows with a cell whose lines have dates just where this table's rows have them."""
         found = np.zeros(len(batch.numbers), np.bool_)
         for at, column in enumerate(batch.columns):
-            if b"\n" in (data := bytes_of(column)) or b"\r" in data:
+            if raw_bytes(column).min(initial=255) <= ord("\r"):  # it may hold a line's end
                 separators = pc.count_substring(column, self._separator).to_numpy()
                 for index in np.flatnonzero(separators >= self._width - 1).tolist():
                     found[index] |= self._holds_rows(column[index].as_py(), at)
