@@ -27,9 +27,12 @@ def is_telling(field: str) -> str:
     if field == "currency":
         return "currency <> 'XXX'"
     # A spreadsheet turns a long number into this.
-    rounded = rf"contains({field}, '+') AND {field} ~ '\d([.,]\d+)?[Ee]\+\d+'"
-    zeros = "starts_with(id, '0') AND id ~ '[0 ]+'" if field == "id" else "false"
-    return f"({field} IS NOT NULL AND NOT ({rounded}) AND NOT ({zeros}))"
+    rounded = r"\d([.,]\d+)?[Ee]\+\d+"
+    zeros = "WHEN starts_with(id, '0') THEN trim(id, '0 ') <> ''" if field == "id" else ""
+    return f"""CASE
+        WHEN strlen({field}) < 32 AND contains({field}, '+') THEN {field} !~ '{rounded}' {zeros}
+        ELSE {field} IS NOT NULL
+    END"""
 
 
 def hashed(field: str, text: str | None = None) -> str:
