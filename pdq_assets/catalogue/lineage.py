@@ -152,6 +152,9 @@ def _add_modelled(graph: Lineage, blueprint: Blueprint) -> None:
         graph.add(_table(layers.published, "published"), [f"source:{source}"])
         for level in layers.levels:
             graph.add(_table(level.table, "base"), (f"table:{t}" for t in level.table.inputs))
+    for views in blueprint.views:  # each shows only its own source's part of the loaded payments
+        graph.add(_table(views.published, "published"), [f"source:{views.source.name}"])
+        graph.add(_table(views.base, "base"), [f"source:{views.source.name}"])
     models = {t.id: f"model:{e.name}" for e in blueprint.entities for t in (e.keys, e.versions)}
     for entity in blueprint.entities:
         node = _model(entity)
@@ -179,7 +182,7 @@ def _table(table: Table, layer: Layer) -> Node:
         table.comment,
         table.tags.get("domain"),
         any(column.sensitive for column in table.columns),
-        {"columns": len(table.columns)},
+        {"columns": len(table.columns), **({"view of": table.inputs[0]} if table.is_view else {})},
     )
 
 

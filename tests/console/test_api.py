@@ -112,6 +112,8 @@ def test_sql_mappings_and_lineage_follow_the_models(example_original, reader):
     whole = reader("/lineage").json()
     ids = {node["id"] for node in whole["nodes"]}
     assert {edge[end] for edge in whole["edges"] for end in ("upstream", "downstream")} == ids
+    for table in reader("/tables").json()["items"]:
+        assert table["layer"] == "core" or f"table:{table['layer']}.{table['name']}" in ids
     exported = {n["id"] for n in reader("/lineage", node="export:agreements").json()["nodes"]}
     assert {"system:inbox", "source:suppliers", "model:supplier"} < exported
     assert "source:orders" not in exported
