@@ -112,20 +112,16 @@ def dbt_marts(folder: DbtFolder) -> dg.AssetsDefinition:
         # DuckDB has one writer, so pdq's connection is closed while dbt runs.
         with warehouse.session(trace) as session:
             registry = Registry(session)
+            tested, figures = registry.loads.get(MARTS, {}), registry.loads.get(PAYMENTS, {})
             designs = [table.model_dump() for table in marts], governance.access
-            basis = digest(
-                folder.path.name,
-                designs,
-                warehouse.settings.development,
-                registry.loads.get(PAYMENTS),
-            )
-            is_current = (
-                all(registry.exists(table.id) for table in marts)
-                and registry.loads.get(MARTS) == basis
-            )
+            design = digest(folder.path.name, designs, warehouse.settings.development)
+            stand = tested.get("design") == design and all(registry.exists(t.id) for t in marts)
+            is_current = stand and tested["figures"] == digest(figures)
+            has_few_untested = stand and tested["figures"] == figures.get("follows")
             if not is_current:
                 registry.forget_loads([MARTS])
         environment = dbt_environment(project, trace, has_masks=has_masks)
+        environment["PDQ_DBT_UNTESTED"] = "changes" if has_few_untested else "all"
         events, fault = _run_dbt(context, folder, "test" if is_current else "build", environment)
         outputs = {e.output_name for e in events if isinstance(e, dg.Output)}
         built = [table for table in marts if is_current or f"{MARTS}__{table.name}" in outputs]
@@ -136,7 +132,9 @@ def dbt_marts(folder: DbtFolder) -> dg.AssetsDefinition:
             if fault:  # whatever is amiss, the next run loads everything again
                 Registry(session).forget_loads([MARTS, PAYMENTS])
             elif not is_current:
-                Registry(session).save_loads({MARTS: basis})
+                Registry(session).save_loads(
+                    {MARTS: {"design": design, "figures": digest(figures)}}
+                )
         for name in metadata if is_current else ():
             yield dg.Output(None, f"{MARTS}__{name}", metadata=metadata[name])
         for event in events:

@@ -36,8 +36,9 @@ def mart_tables(
         if "test_metadata" in node
     )
     grains = {test["of"]: test["kwargs"]["columns"] for test in tests if test["name"] == "grain"}
-    for name, grain in grains.items():
-        node = manifest["nodes"][name]
+    for name, node in manifest["nodes"].items():
+        if node["resource_type"] != "model" or node["config"]["materialized"] == "ephemeral":
+            continue
         columns = (
             Column(name=each, type=types.get(each, "text"), comment=column["description"].strip())
             for each, column in node["columns"].items()
@@ -48,7 +49,7 @@ def mart_tables(
             comment=node["description"].strip(),
             tags=shared_tags(contracts),
             columns=tuple(described(column, contracts) for column in columns),
-            keys=(Key(kind="unique", columns=tuple(grain)),),
+            keys=(Key(kind="unique", columns=tuple(grains[name])),) if name in grains else (),
             is_view=all_views or node["config"]["materialized"] == "view",
         )
         yield governed(table, governance)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -44,12 +44,14 @@ def dbt_environment(project: Project, trace: Trace, *, has_masks: bool) -> dict[
 @contextmanager
 def in_environment(variables: Mapping[str, str]) -> Iterator[None]:
     """dbt and dagster-dbt take this process's environment, and no other."""
+    before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     try:
         yield
     finally:
         for name in variables:
             del os.environ[name]
+        os.environ.update(before)
 
 
 def _parsed_variables(project: Project) -> dict[str, str]:
@@ -91,7 +93,11 @@ class DbtFolder:
         messages.info("Preparing the marts.")
         self.write_profile()
         os.environ["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false"
-        with in_environment(_parsed_variables(self.project)):
+        # With a build's variables, so that the first build can use what is parsed here.
+        variables = _parsed_variables(self.project)
+        with suppress(PdqError):  # the step that connects reports a missing secret
+            variables = dbt_environment(self.project, Trace("parse", "parse"), has_masks=False)
+        with in_environment(variables):
             result = dbtRunner().invoke(
                 [
                     *("parse", "--log-level", "none", "--log-level-file", "none"),

@@ -68,6 +68,8 @@ def load_figures(project: Project, registry: Registry, tables: Sequence[Table]) 
         bench.execute(_TOTALS)
         _define_landings(project, bench)
         is_partial = held is not None and _narrow(view, held, state)
+        # The marts' tests may then leave out the rows that passed before.
+        state["follows"] = digest(held) if held and is_partial else None
         if not is_partial:
             bench.execute("CREATE TABLE touched (payment VARCHAR)")
         for table in tables:

@@ -13,6 +13,7 @@ from pdq_assets.modelling.deploying import plan
 from pdq_assets.modelling.feeds import suggestion
 from pdq_assets.modelling.loading import build_layers
 from pdq_assets.modelling.planning import Step
+from pdq_assets.modelling.view_sql import tables_on
 from pdq_assets.modelling.windows import Backfill
 from pdq_assets.project.folder import Project
 from resources.errors import UsageError
@@ -33,7 +34,7 @@ def as_written(project: Project) -> tuple[list[Table], Blueprint]:
 def planned_steps(project: Project) -> list[Step]:
     loaded, blueprint = as_written(project)
     with project.run_lock(), project.warehouse.session(Trace("plan", "plan")) as session:
-        wanted = [*loaded, *blueprint.tables_on(session.sql)]
+        wanted = [*loaded, *tables_on(session.sql, blueprint)]
         return plan(project, Registry(session), wanted, [LOADED, *MODELLED_LAYERS])
 
 

@@ -20,7 +20,6 @@ from pdq_assets.project.folder import Project
 from pdq_assets.project.governance import Governance, Naming
 from pdq_assets.project.model import model_file
 from resources.errors import PdqError
-from resources.warehouses.ddl import Sql
 from resources.warehouses.definition import Table
 
 
@@ -48,11 +47,6 @@ class Blueprint:
             *(outlet.table for outlet in self.outlets),
         )
         return [governed(table, self.governance) for table in tables]
-
-    def tables_on(self, sql: Sql) -> list[Table]:
-        """With each view's query."""
-        queries = {name: text for each in self.views for name, text in each.queries(sql).items()}
-        return [t.model_copy(update={"query": queries.get(t.id, "")}) for t in self.tables]
 
 
 def draw_blueprint(

@@ -20,6 +20,7 @@ from pdq_assets.modelling.payment_views import PAYMENTS
 from pdq_assets.modelling.publish_sql import load_publication
 from pdq_assets.modelling.records import write_records
 from pdq_assets.modelling.trees import Files
+from pdq_assets.modelling.view_sql import tables_on
 from pdq_assets.modelling.windows import Backfill, Holding
 from pdq_assets.project.folder import Project, contract_file, messages
 from pdq_assets.project.model import Task
@@ -51,7 +52,7 @@ def build_layers(
     exports.remove_stale()  # first, since a stale definition stops all that follows
     # A backfill may come before the first run.
     tables = [
-        t for t in blueprint.tables_on(session.sql) if not t.is_view or registry.exists(PAYMENTS)
+        t for t in tables_on(session.sql, blueprint) if not t.is_view or registry.exists(PAYMENTS)
     ]
     has_changed = deploy(project, registry, tables, MODELLED_LAYERS)
     for name, source in blueprint.sources.items():

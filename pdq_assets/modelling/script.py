@@ -10,6 +10,7 @@ from pdq_assets.modelling.key_checks import count_breaches, unenforced_keys
 from pdq_assets.modelling.loading import tasks_for
 from pdq_assets.modelling.planning import Planner
 from pdq_assets.modelling.publish_sql import load_publication, masked_rows
+from pdq_assets.modelling.view_sql import tables_on
 from resources.warehouses.definition import AUDIT, Table
 from resources.warehouses.dialect import Node
 from resources.warehouses.warehouse import Warehouse
@@ -29,7 +30,7 @@ def _statements(
 ) -> Iterator[tuple[str, str, Node | str]]:
     sql, settings = warehouse.sql, warehouse.settings
     planner = Planner(sql, blueprint.governance.access, settings.development, {}, frozenset())
-    wanted = [*bulk_loaded, *blueprint.tables_on(sql)]
+    wanted = [*bulk_loaded, *tables_on(sql, blueprint)]
     yield "structure", AUDIT, sql.create_schema(AUDIT)
     for step, texts in statements_of(planner.steps(wanted), set()):
         yield from ((step.section, step.table, text) for text in texts)

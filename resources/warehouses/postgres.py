@@ -23,7 +23,7 @@ from resources.warehouses.dialect import Node
 from resources.warehouses.registry import LOADS
 from resources.warehouses.session import Session
 from resources.warehouses.tracing import Trace
-from resources.warehouses.warehouse import DBT_TAG, Warehouse
+from resources.warehouses.warehouse import Warehouse
 
 PORT = 5432
 COPIED_BYTES = 2**20
@@ -231,14 +231,15 @@ class Postgres(Warehouse):
             "port": self.settings.port or PORT,
             "password": "",
             "sslmode": _SSL_MODES.get(self.settings.tls or ""),
-            "application_name": f"{{{{ env_var('{DBT_TAG}', 'pdq') }}}}",
+            # libpq then takes PGAPPNAME. A name for each run here would void dbt's parse cache.
+            "application_name": None,
             "threads": 4,
             "autocommit": True,  # dbt sends its own BEGIN, and the driver's would have no comment
             **self.from_dbt_environment(**given),
         }
 
     def dbt_environment(self, trace: Trace) -> dict[str, str]:
-        return super().dbt_environment(trace) | {DBT_TAG: self._application_name(trace)}
+        return super().dbt_environment(trace) | {"PGAPPNAME": self._application_name(trace)}
 
     def _application_name(self, trace: Trace) -> str:
         return trace.as_name(self.settings.tag or os.environ.get("PGAPPNAME"), NAME_BYTES)

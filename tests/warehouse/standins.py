@@ -29,7 +29,7 @@ FAKESNOW_CANNOT_RUN = (
 FAKESNOW_BREAKS_ON = {
     # Its TABLES leaves views out.
     r"(SELECT .* INFORMATION_SCHEMA\.)TABLES(.*)": r"\1TABLES\2 UNION \1VIEWS\2",
-    r"\nCOMMENT = '.*(\\'|'').*'$": "",  # a table's comment with a quote in it
+    r"\nCOMMENT = '.*(\\'|'').*'(?=\nAS\n|$)": "",  # a table's comment with a quote in it
     r"""(\n  ".*'.*") VARCHAR""": r"\1 CHAR",  # a text column with a quote in its name
     r"IS_OBJECT\((.*?)\)": r"(LEFT(TO_JSON(\1), 1) = '{')",
 }
@@ -147,7 +147,9 @@ class Sail:
         elif found := re.fullmatch(rf"DELETE FROM ({TABLE})\nWHERE(.*EXISTS.*)", text, re.DOTALL):
             self._send(f"SELECT `__id` FROM {found[1]} WHERE {found[2]}")
             if ids := ", ".join(str(number) for (number,) in self.rows):
-                self._send(f"DELETE FROM {found[1]} WHERE `__id` IN ({ids})")
+                # Its DELETE also breaks on a file in which a column is all null.
+                kept = f"SELECT * FROM {found[1]} WHERE `__id` NOT IN ({ids})"
+                self._send(f"INSERT OVERWRITE {found[1]} {kept}")
         elif found := re.fullmatch(r"(DELETE FROM .* IN) \((SELECT .*)\)", text):
             self._send(found[2])
             if keys := ", ".join(f"'{key}'" for (key,) in self.rows):

@@ -97,7 +97,7 @@ def test_the_example(request, platform):
         # Its SUM works in binary fractions, so the marts' tests of exact totals may find a crumb.
         run_graph(site.project)
         checks = [row for row in site.desk.rows("checks") if row["check"].startswith("marts.")]
-        assert len(checks) == 9
+        assert len(checks) == 8
         assert all(row["result"] == "pass" or row["check"].endswith("adds_up") for row in checks)
     else:
         assert run_graph(site.project) == []

@@ -6,4 +6,5 @@ sources:
       - name: payments
       - name: links
       - name: totals
+      - name: changes
       - name: publication

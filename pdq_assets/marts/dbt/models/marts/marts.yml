@@ -1,11 +1,11 @@
-# Each mart lists all its columns and has a `grain` test: pdq takes its masks and key from those.
+# Each mart lists all its columns, since pdq masks and tags them. A table's key is its `grain`.
 models:
   - name: payments
     description: >
       One row for each row of each file, of both roles and whatever its status. For spending, keep
       the rows whose role is `orders` and whose status is `included`.
     data_tests:
-      - grain: {name: payments_grain, arguments: {columns: [payment]}}
+      - grain: {name: payments_grain, arguments: {columns: [payment], of_payments: true}}
       - adds_up:
           name: payments_adds_up
           arguments: {by: [role, status, category, currency], payments: "1", totals: 1 = 1}
@@ -59,10 +59,7 @@ models:
   - name: reconciliation
     description: One row for each included order, and for each included payout with no order.
     data_tests:
-      - grain: {name: reconciliation_grain, arguments: {columns: [payment]}}
-      - adds_up:
-          name: reconciliation_adds_up
-          arguments: {by: [currency], payments: "1", rows: "role = 'orders'"}
+      - has_each_order_once: {name: reconciliation_adds_up}
     columns:
       - *payment
       - *source
@@ -84,7 +81,9 @@ models:
       Whether each order counts, and why. One row for each order and linked payout, or one for an
       order with none; it holds no amounts, since an order may appear several times.
     data_tests:
-      - grain: {name: actuality_grain, arguments: {columns: [order_key, payout_key]}}
+      - grain:
+          name: actuality_grain
+          arguments: {columns: [order_key, payout_key], of_payments: true}
     columns:
       - {name: order_key, description: The order's key.}
       - {name: order_id, description: The order's id in its source.}
