@@ -1,6 +1,6 @@
 """Trains on verified orders, and records a predicted category for the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
@@ -71,16 +71,31 @@ def _cut_or_score(view: View, task: Task) -> list[Block]:
     """)
     payments = count(connection, "to_score")
     if payments > BLOCK_ROWS:
-        parts = connection.sql(describing(connection, "FROM to_score"))
+        batches = connection.sql(describing(connection, "FROM to_score")).to_arrow_reader(
+            BLOCK_ROWS
+        )
         return [
-            {"task": asdict(task), "payments": _stored(project, part)}
-            for part in parts.to_arrow_reader(BLOCK_ROWS)
+            {"task": asdict(task), "payments": _stored(project, part)} for part in _evenly(batches)
         ]
     if payments:
         predicted = _scored(project, task, described(connection, "FROM to_score"))
         connection.register("predicted", predicted)
     _record(view, task, "predicted" if payments else None, scope)
     return []
+
+
+def _evenly(batches: "pa.RecordBatchReader") -> "Iterator[pa.Table]":
+    """DuckDB also ends a batch wherever its threads' shares meet."""
+    import pyarrow as pa
+
+    waiting = batches.schema.empty_table()
+    for batch in batches:
+        waiting = pa.concat_tables([waiting, pa.table(batch)])
+        if len(waiting) >= BLOCK_ROWS:
+            yield waiting[:BLOCK_ROWS]
+            waiting = waiting[BLOCK_ROWS:]
+    if len(waiting):
+        yield waiting
 
 
 def _work(project: Project, block: Block) -> Outcome:
@@ -109,7 +124,7 @@ def _scored(project: Project, task: Task, payments: "pa.Table") -> "pa.Table":
     return predict_with(model, payments, task.target_precision)
 
 
-def _stored(project: Project, rows: "pa.Table | pa.RecordBatch") -> str:
+def _stored(project: Project, rows: "pa.Table") -> str:
     """No event names the object, so `pdq compact` frees it."""
     import pyarrow.parquet as pq
 
