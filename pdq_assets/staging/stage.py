@@ -19,8 +19,9 @@ from pdq_assets.staging.mended import mended_copies
 from pdq_assets.staging.one_file import Read, read_delivery
 from resources.threads import in_threads
 
-# Smaller files are mostly the interpreter's work, which threads only slow down.
-_BYTES_WORTH_A_THREAD = 2**19
+# Files of these sizes are read side by side. Smaller ones are mostly the interpreter's work, which
+# threads only slow down; a larger one keeps several threads busy, or much memory.
+_LEAST_MEAN_BYTES, _MOST_BYTES = 2**19, 2**24
 _READING_THREADS = 2
 
 
@@ -69,14 +70,15 @@ def _work(source: str, project: Project, block: Block) -> Outcome:
     read_with = reading_digest(contract)
     files = [known[number] for number in block["deliveries"]]
     raw = project.store.paths([str(delivery.landed.object) for delivery in files])
-    are_large = sum(d.landed.size for d in files) > _BYTES_WORTH_A_THREAD * len(files)
+    sizes = [delivery.landed.size for delivery in files]
+    side_by_side = sum(sizes) > _LEAST_MEAN_BYTES * len(sizes) and max(sizes) < _MOST_BYTES
     with project.scratch() as scratch:
 
         def read(at: int) -> Read:
             rows = scratch / str(at)
             return read_delivery(project, files[at], raw[at], contract, read_with, rows)
 
-        reads = in_threads(read, range(len(files)), _READING_THREADS if are_large else 1)
+        reads = in_threads(read, range(len(files)), _READING_THREADS if side_by_side else 1)
         names = iter(project.store.put_all([each.rows for each in reads if each.rows], "staged"))
     return {
         "read_with": read_with,
