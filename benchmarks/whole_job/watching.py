@@ -15,7 +15,8 @@ import click
 import psutil
 
 SAMPLE_SECONDS = 0.05
-SAMPLES_PER_SEARCH = 5  # finding child processes costs far more than reading their memory
+SAMPLES_PER_SEARCH = 10  # finding child processes costs far more than reading their memory
+NOTABLE_GROWTH = 1.02
 CHECKOUT = Path(__file__).parents[2]
 
 
@@ -113,20 +114,24 @@ class _Meter:
             return []
 
     def _sample(self) -> None:
+        weighed_mb: dict[object, float] = {}
         while not self.ended.is_set():
             tree = self._tree()
             for _ in range(SAMPLES_PER_SEARCH):
-                usage, resident_mb = self.current, _memory_mb(tree, "rss")
-                if len(tree) > 1 and resident_mb > usage.peak_mb:
-                    resident_mb = _memory_mb(tree, "pss")  # slow, but counts shared pages once
-                usage.peak_mb = max(usage.peak_mb, resident_mb)
+                usage, sizes_mb = self.current, _memory_mb(tree, "rss")
+                usage.peak_mb = max([usage.peak_mb, *sizes_mb])
+                # Counting shared pages once is slow, so it is done only for a likely new peak.
+                state = (id(usage), *(process.pid for process in tree))
+                if sum(sizes_mb) > NOTABLE_GROWTH * max(usage.peak_mb, weighed_mb.get(state, 0)):
+                    weighed_mb[state] = sum(sizes_mb)
+                    usage.peak_mb = max(usage.peak_mb, sum(_memory_mb(tree, "pss")))
                 self.ended.wait(SAMPLE_SECONDS)
 
 
-def _memory_mb(tree: list[psutil.Process], kind: str) -> float:
-    size = 0
+def _memory_mb(tree: list[psutil.Process], kind: str) -> list[float]:
+    sizes = []
     for process in tree:
         with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
             memory = process.memory_full_info() if kind == "pss" else process.memory_info()
-            size += getattr(memory, kind, memory.rss)
-    return size / 2**20
+            sizes.append(getattr(memory, kind, memory.rss) / 2**20)
+    return sizes

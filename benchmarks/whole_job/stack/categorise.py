@@ -18,9 +18,11 @@ FROM ruled WHERE role = 'orders'
 """
 
 
-def _features() -> ColumnTransformer:
+def _features(fewest_rows: int) -> ColumnTransformer:
     def words() -> TfidfVectorizer:
-        return TfidfVectorizer(token_pattern=r"[^\W\d]{2,}", min_df=5, max_features=2_000)
+        return TfidfVectorizer(
+            token_pattern=r"[^\W\d]{2,}", min_df=min(fewest_rows, 5), max_features=2_000
+        )
 
     history = TargetEncoder(cv=KFold(5, shuffle=True, random_state=0))
     return ColumnTransformer(
@@ -39,8 +41,15 @@ def categorise() -> None:
         labelled = database.sql(f"{ORDERS} AND category IS NOT NULL ORDER BY payment").df()
         labelled["category"], names = labelled.category.factorize()
         train, held_out = train_test_split(labelled, test_size=0.1, shuffle=False)
-        features = _features()
-        model = lightgbm.LGBMClassifier(n_estimators=500, reg_lambda=1, random_state=0, verbose=-1)
+        fewest_rows = max(2, min(len(train) // 500, 20))  # LightGBM's 20 starves a small set
+        features = _features(fewest_rows)
+        model = lightgbm.LGBMClassifier(
+            n_estimators=500,
+            reg_lambda=1,
+            min_child_samples=fewest_rows,
+            random_state=0,
+            verbose=-1,
+        )
         model.fit(
             features.fit_transform(train, train.category),
             train.category,
