@@ -246,6 +246,7 @@ class Batch(Event):
     object: str | None  # None if the stage looked and nothing had changed
     rows: int
     revised_rows: int  # how many of them replace or remove a row of an earlier batch
+    whole: bool = False  # it revises every row there was, so readers need no earlier batch
     through: int  # the newest event that the stage had seen
 
 
