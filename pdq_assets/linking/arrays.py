@@ -25,6 +25,8 @@ class Columns:
         return len(getattr(self, fields(self)[0].name))
 
     def __getitem__(self, which: Ints | Flags | slice) -> Self:
+        if isinstance(which, np.ndarray) and which.dtype == bool:
+            which = np.flatnonzero(which)  # once, not for each column
         return type(self)(*(getattr(self, field.name)[which] for field in fields(self)))
 
     @classmethod
@@ -60,9 +62,23 @@ def unpack(packed: Ints) -> tuple[Ints, Ints]:
     return (packed >> 32).astype(np.int32), (packed & 0xFFFFFFFF).astype(np.int32)
 
 
+def sort_order(keys: Ints) -> Ints:
+    """A stable `argsort`. Sorting values is twice as fast, so each carries its position along."""
+    if len(keys) > 1 and keys.min() >= 0:
+        bits = len(keys).bit_length()
+        dropped = max(int(keys.max()).bit_length() + bits - 64, 0)
+        tagged = keys.astype(np.uint64) >> dropped << bits | np.arange(len(keys), dtype=np.uint64)
+        tagged.sort()
+        order = (tagged & (1 << bits) - 1).view(np.int64)
+        ordered = keys[order]
+        if not dropped or (ordered[1:] >= ordered[:-1]).all():
+            return order
+    return np.argsort(keys, kind="stable")
+
+
 def numbered(keys: Ints) -> Ints:
     """Equal keys get equal numbers, counting from zero in the keys' order."""
-    order = np.argsort(keys)
+    order = sort_order(keys)
     numbers = np.empty(len(keys), np.int32)
     numbers[order] = np.cumsum(starts(keys[order]), dtype=np.int32) - 1
     return numbers

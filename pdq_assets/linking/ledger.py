@@ -90,8 +90,8 @@ def read_ledger(connection: Connection, rows: str) -> Ledger:
     """Reads `rows`, which come from `take_census`, and leaves them numbered in `link_rows`."""
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE link_rows AS
-        SELECT (row_number() OVER () - 1)::INTEGER AS row, *
-        FROM (FROM {rows} ORDER BY is_payout, paid_on, payment)
+        SELECT (row_number() OVER (ORDER BY is_payout, paid_on, payment) - 1)::INTEGER AS row, *
+        FROM {rows}
     """)
     [(orders, largest)] = connection.execute(
         "SELECT count(*) FILTER (NOT is_payout), coalesce(max(abs(amount)), 0) FROM link_rows"

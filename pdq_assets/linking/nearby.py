@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pdq_assets.linking.arrays import DAY_BITS, Ints, numbered, pack, spread
+from pdq_assets.linking.arrays import DAY_BITS, Ints, numbered, pack, sort_order, spread
 
 
 class Timeline:
@@ -10,7 +10,7 @@ class Timeline:
 
     def __init__(self, key: Ints, day: Ints) -> None:
         packed = pack(key, day, DAY_BITS)
-        self.entry = np.argsort(packed, kind="stable").astype(np.int32)
+        self.entry = sort_order(packed).astype(np.int32)
         self.packed = packed[self.entry]
 
     def count(self, key: Ints, first_day: Ints, last_day: Ints) -> Ints:
@@ -39,6 +39,11 @@ def nearest(
     """
     key = numbered(np.concatenate([order_key, payout_key]))
     order_key, payout_key = key[: len(order_key)], key[len(order_key) :]
+    # Most keys are on one side only.
+    ours = np.flatnonzero(np.bincount(payout_key, minlength=len(key))[order_key])
+    theirs = np.flatnonzero(np.bincount(order_key, minlength=len(key))[payout_key])
+    order_key, order_day = order_key[ours], order_day[ours]
+    payout_key, payout_day = payout_key[theirs], payout_day[theirs]
     orders, payouts = Timeline(order_key, order_day), Timeline(payout_key, payout_day)
     few, by_order, by_payout = 1 + reach // 6, orders.entry, payouts.entry
     # Sorted queries search many times faster.
@@ -47,8 +52,8 @@ def nearest(
         order_key[by_order], order_day[by_order] - 1, few, 1 + reach // 2
     )
     return (
-        np.concatenate([found_order, by_order[order]]),
-        np.concatenate([by_payout[payout], found_payout]),
+        ours[np.concatenate([found_order, by_order[order]])],
+        theirs[np.concatenate([by_payout[payout], found_payout])],
     )
 
 

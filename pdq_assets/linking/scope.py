@@ -7,61 +7,64 @@ that is new, changed, gone, or named in a new decision. Here payments go by the 
 from resources.sql import Connection, count
 
 SMALL_LEDGER = 5_000  # up to here, reading every row costs no more than choosing among them
+MOSTLY_FRESH = 0.2
 ROWS_PER_SEARCH = 3000
 ROWS_PER_NUMBER = 8
-RECENT_DAYS = 120
-OPEN_DAYS = 400
-NAME_START = 10  # banks cut names short
+RECENT_MONTHS = 3
+OPEN_MONTHS = 12
+
+_NAME = "lower(left(payee, 10))"  # banks cut names short
+_OTHER_SIDE = "is_payout <> of_payout"
+_THAT_MONTH = f"{_OTHER_SIDE} AND abs(paid_on - latest) <= 31"
+_NODES = "(SELECT hash(payment) AS node, * FROM legs)"
 
 TOUCHED = """(hash("order") IN (FROM touched) OR hash(payout) IN (FROM touched))"""
 
 
 def rows_in_play(connection: Connection) -> str:
     """The fresh rows, those that they might link to, and whatever is linked to either."""
-    if count(connection, "legs") <= SMALL_LEDGER:
+    rows = count(connection, "legs")
+    if rows <= SMALL_LEDGER or count(connection, "fresh") >= MOSTLY_FRESH * rows:
         return "legs"
     _lay_edges(connection)
     connection.execute(f"""
-        CREATE OR REPLACE TEMP TABLE world AS
-        WITH settled AS (
-            SELECT node, sum(amount) AS settled, bool_and(is_quoted) AS is_quoted FROM (
-                SELECT unnest([one, other]) AS node, amount, is_quoted FROM edges WHERE is_sure
-            ) GROUP BY ALL
-        )
-        SELECT row_id, node, is_payout, paid_on, amount, currency, payee,
-            NOT coalesce(abs(settled - amount::DOUBLE) < 0.001, false) AS is_open,
-            coalesce(is_quoted, false) AS is_quoted,
-            node IN (SELECT hash(payment) FROM fresh) AS fresh
-        FROM (SELECT hash(payment) AS node, * FROM legs) LEFT JOIN settled USING (node);
+        CREATE OR REPLACE TEMP TABLE fresh_rows AS
+        SELECT *, date_trunc('month', paid_on) AS month
+        FROM {_NODES} SEMI JOIN fresh USING (payment);
 
         CREATE OR REPLACE TEMP TABLE searched AS
-        WITH months AS (
-            SELECT date_trunc('month', paid_on) AS month,
-                min(paid_on) AS first, max(paid_on) AS last
-            FROM world WHERE fresh GROUP BY ALL
-        ), days AS (
-            SELECT paid_on, min(greatest(first - paid_on, paid_on - last)) AS away
-            FROM (SELECT DISTINCT paid_on FROM world), months GROUP BY ALL
+        WITH settled AS (
+            SELECT node, sum(amount) AS settled, bool_and(is_quoted) AS is_quoted FROM (
+                SELECT one AS node, amount, is_quoted FROM edges WHERE is_sure
+                UNION ALL SELECT other, amount, is_quoted FROM edges WHERE is_sure
+            ) GROUP BY ALL
         )
-        SELECT world.*, id, description, away FROM world JOIN days USING (paid_on)
-        JOIN (SELECT row_id, id, description FROM legs) USING (row_id)
-        WHERE fresh OR is_open OR (NOT is_quoted AND away <= {RECENT_DAYS});
+        SELECT node, is_payout, paid_on, amount, currency, payee, id, description,
+            NOT coalesce(abs(settled - amount::DOUBLE) < 0.001, false) AS is_open
+        FROM {_NODES} LEFT JOIN settled USING (node)
+        WHERE is_open OR (NOT is_quoted AND {_lately(RECENT_MONTHS)});
 
-        CREATE OR REPLACE TEMP TABLE fresh_rows AS
-        SELECT *, date_trunc('month', paid_on) AS month FROM searched WHERE fresh
+        CREATE OR REPLACE TEMP TABLE fresh_numbers AS FROM {_numbers("fresh_rows")};
+        CREATE OR REPLACE TEMP TABLE searched_numbers AS
+        FROM {_numbers(f"searched WHERE {_lately(OPEN_MONTHS)}")}
+        SEMI JOIN fresh_numbers USING (number)
     """)
-    reach = min(max(ROWS_PER_SEARCH // max(count(connection, "fresh_rows"), 1), 3), 24)
-    months = max(count(connection, "(SELECT DISTINCT month FROM fresh_rows)"), 1)
+    fresh = max(count(connection, "fresh_rows"), 1)
+    reach = min(max(ROWS_PER_SEARCH // fresh, 3), 24)
     open_rows = "(FROM searched WHERE is_open)"
+    # Rivals on a fresh row's own side come along the edges, but for one that it may repeat.
     near = f"""
         SELECT hash(payment) FROM fresh
-        UNION {_sharing_numbers()}
-        UNION {_nearest("world", "amount, payee", 1)}
-        UNION {_nearest(open_rows, "amount", max(reach // 3, 2))}
+        UNION {_sharing("number", min(reach - 1, ROWS_PER_NUMBER))}
+        UNION {_sharing(f"number, {_NAME}", ROWS_PER_NUMBER)}
+        UNION {_sharing("number, amount", ROWS_PER_NUMBER)}
+        UNION {_nearest(_NODES, "amount, payee", 1, among="true")}
+        UNION {_nearest(open_rows, "amount", reach // 3)}
+        UNION {_nearest(open_rows, f"amount, {_NAME}", reach)}
         UNION {_nearest(open_rows, "lower(payee)", reach)}
-        UNION {_nearest(open_rows, f"lower(left(payee, {NAME_START}))", reach)}
+        UNION {_nearest(open_rows, _NAME, reach)}
         UNION {_nearest(open_rows, "payee, description", reach)}
-        UNION {_nearest(open_rows, "currency", max(ROWS_PER_SEARCH // 10 // months, 50))}
+        UNION {_nearest(open_rows, "currency", ROWS_PER_SEARCH / 10 / fresh, _THAT_MONTH)}
     """
     edges = """(
         SELECT one, other, accepted FROM edges
@@ -70,8 +73,9 @@ def rows_in_play(connection: Connection) -> str:
     _reach(connection, "reached", near, edges)
     connection.execute("""
         CREATE OR REPLACE TEMP TABLE in_play AS
-        FROM legs SEMI JOIN (FROM world SEMI JOIN reached USING (node)) USING (row_id);
-        DROP TABLE fresh_rows; DROP TABLE searched; DROP TABLE reached; DROP TABLE world
+        FROM legs SEMI JOIN reached ON hash(payment) = node;
+        DROP TABLE fresh_rows; DROP TABLE searched; DROP TABLE reached;
+        DROP TABLE fresh_numbers; DROP TABLE searched_numbers
     """)
     return "in_play"
 
@@ -117,33 +121,47 @@ def _reach(connection: Connection, name: str, seeds: str, edges: str) -> None:
         follows = "accepted"
 
 
-def _nearest(rows: str, key: str, most: int) -> str:
-    """For each key and month that fresh rows have, each side's rows with it nearest in time."""
+def _lately(months: int) -> str:
+    """Whether a row's date is within this many months of a fresh row's."""
+    return f"""year(paid_on) * 12 + month(paid_on) IN (
+        SELECT unnest(generate_series(number - {months}, number + {months}))
+        FROM (SELECT DISTINCT year(paid_on) * 12 + month(paid_on) AS number FROM fresh_rows)
+    )"""
+
+
+def _nearest(rows: str, key: str, most: float, among: str = _OTHER_SIDE) -> str:
+    """For each fresh row, this many other rows with its key, from the nearest in time."""
     return f"""
-        SELECT unnest(min_by(node, (abs(paid_on - latest)::UBIGINT << 40) + (node >> 24), {most}))
-        FROM (SELECT hash({key}) AS key, is_payout, node, paid_on FROM {rows} WHERE NOT fresh)
-        JOIN (SELECT hash({key}) AS key, month, max(paid_on) AS latest FROM fresh_rows GROUP BY ALL)
-            USING (key)
-        GROUP BY key, month, is_payout
+        SELECT node FROM (SELECT hash({key}) AS key, is_payout, node, paid_on FROM {rows})
+        JOIN (
+            SELECT hash({key}) AS key, is_payout AS of_payout, month, max(paid_on) AS latest,
+                count(*) * {most} AS wanted
+            FROM fresh_rows GROUP BY ALL
+        ) USING (key)
+        ANTI JOIN fresh_rows USING (node)
+        WHERE {among} QUALIFY wanted >= row_number() OVER (
+            PARTITION BY key, month, of_payout, is_payout ORDER BY abs(paid_on - latest), node
+        )
     """
 
 
-def _sharing_numbers() -> str:
-    """Rows that share a rare number with a fresh one."""
+def _numbers(rows: str) -> str:
+    return rf"""(
+        SELECT node, is_payout, payee, amount, ltrim(digits, '0') AS number FROM (
+            SELECT *, unnest(regexp_extract_all(text || if(
+                regexp_matches(text, '\d[-/]\d'), ' ' || translate(text, '-/', ''), ''
+            ), '\d{{3,}}')) AS digits
+            FROM (SELECT *, concat_ws(' ', id, description) AS text FROM {rows})
+        )
+    )"""
 
-    def numbers(rows: str) -> str:
-        return rf"""(
-            SELECT node, is_payout, ltrim(digits, '0') AS number FROM (
-                SELECT node, is_payout, unnest(regexp_extract_all(text || if(
-                    regexp_matches(text, '\d[-/]\d'), ' ' || translate(text, '-/', ''), ''
-                ), '\d{{3,}}')) AS digits
-                FROM (SELECT *, concat_ws(' ', id, description) AS text FROM {rows})
-            )
-        )"""
 
+def _sharing(key: str, most: int) -> str:
+    """The other side's rows that share a key with a fresh one, where they are few."""
     return f"""
-        SELECT unnest(list(DISTINCT node))
-        FROM {numbers(f"searched WHERE away <= {OPEN_DAYS}")}
-        SEMI JOIN {numbers("fresh_rows")} USING (number)
-        GROUP BY number, is_payout HAVING count(DISTINCT node) <= {ROWS_PER_NUMBER}
+        SELECT node FROM (
+            SELECT DISTINCT node, hash({key}, is_payout) AS key FROM searched_numbers
+        )
+        SEMI JOIN (SELECT hash({key}, NOT is_payout) AS key FROM fresh_numbers) USING (key)
+        QUALIFY count(*) OVER (PARTITION BY key) <= {most}
     """

@@ -123,6 +123,9 @@ def _record(view: View, *, afresh: bool) -> None:
 def _lay_tables(view: View) -> None:
     """The tables that the linker reads."""
     view.connection.execute("""
+        -- Joins are written in a safe order. In another, all of one name's rows might meet.
+        SET disabled_optimizers = 'join_order';
+
         CREATE VIEW legs AS
         SELECT row_id, role = 'payouts' AS is_payout, payment, id, paid_on, amount, currency, payee,
             description, account

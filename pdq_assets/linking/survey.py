@@ -25,16 +25,18 @@ def survey(connection: Connection, rows: str) -> None:
     _find_ties(connection)
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE filed AS
-        SELECT row_id, is_payout, coalesce(under.party, outline.party) AS party,
-            coalesce(under.paid_on, paid_on) AS day, coalesce(under.money, money) AS money
+        SELECT outline.row_id, outline.is_payout, coalesce(under.party, outline.party) AS party,
+            coalesce(under.paid_on, outline.paid_on) AS day,
+            coalesce(under.money, outline.money) AS money
         FROM outline LEFT JOIN (
-            SELECT payout_row AS row_id, min_by(
-                {{party: o.party, paid_on: o.paid_on, money: o.money}},
-                (tie, abs(p.paid_on - o.paid_on), o.paid_on, o.party, o.money)
-            ) AS under
+            -- One integer to choose by: an aggregate over anything wider would not spill to disk.
+            SELECT payout_row, min_by(order_row, (tie::UBIGINT << 60)
+                + (abs(p.paid_on - o.paid_on)::UBIGINT << 36)
+                + (hash(o.party, o.paid_on, o.money) >> 28)) AS order_row
             FROM ties JOIN outline o ON o.row_id = order_row JOIN outline p ON p.row_id = payout_row
             WHERE tie < {WEAK} GROUP BY ALL
-        ) USING (row_id);
+        ) ON payout_row = outline.row_id
+        LEFT JOIN outline under ON under.row_id = order_row;
         DROP TABLE outline; DROP TABLE numbers; DROP TABLE parties; DROP TABLE rest;
         DROP TABLE quoting; DROP TABLE decided
     """)
@@ -72,7 +74,8 @@ def _latest(key: str) -> str:
     return f"""(
         WITH keyed AS NOT MATERIALIZED (SELECT *, hash({key}) AS key FROM rest)
         SELECT row_id AS payout_row, last_value(if(is_payout, NULL, row_id) IGNORE NULLS) OVER (
-            PARTITION BY key ORDER BY paid_on, is_payout, money ROWS UNBOUNDED PRECEDING
+            PARTITION BY key ORDER BY paid_on, is_payout, money, id, wording, row_id
+            ROWS UNBOUNDED PRECEDING
         ) AS order_row
         FROM keyed SEMI JOIN (
             SELECT key FROM keyed GROUP BY key HAVING min(is_payout) <> max(is_payout)

@@ -39,3 +39,13 @@ def test_a_model_is_trained_again_only_when_there_is_much_more_to_learn(desk):
     assert models(desk) == 2
     assert (order, payout) not in links(desk)
     assert f1(links(desk), set(made.links)) > 0.93
+
+
+def test_a_withdrawn_payout_frees_its_order_for_another(desk):
+    add(desk, "orders", "orders.csv", [("o", "2024-03-01", "731.19", "Quux", "Invoice 5550123")])
+    add(desk, "payouts", "named.csv", [("p", "2024-03-09", "731.19", "Quux", "5550123")])
+    add(desk, "payouts", "bare.csv", [("q", "2024-03-12", "731.19", "Quux", "Transfer")])
+    desk.refresh()
+    assert links(desk) == {("o", "p")}
+    assert desk.pdq("withdraw", "named.csv").exit_code == 0
+    assert links(desk) == {("o", "q")}
