@@ -15,7 +15,7 @@ from pdq_assets.history.events import (
 from pdq_assets.history.journal import Entry, latest, record, replay
 from pdq_assets.history.segments import PARQUET_OPTIONS, merge_small_batches, stored_rows_sql
 from pdq_assets.project.folder import Project
-from resources.sql import MONEY, Connection, identifier, literal, parquet
+from resources.sql import MONEY, Connection, count, identifier, literal, parquet
 
 
 @dataclass(frozen=True)
@@ -130,13 +130,17 @@ def table_sql(project: Project, table: Table, until: int | None = None) -> str:
     batches = _filled_batches(project, table, until=until)
     if not batches:
         return table.no_rows()
+    batches = batches[max((at for at, b in enumerate(batches) if b.event.whole), default=0) :]
     stored = stored_rows_sql(project, batches)
-    if not any(batch.event.revised_rows for batch in batches):
-        return f"(SELECT {table.column_list('batch')} FROM {stored} AS batch)"
+    revising = [at for at, batch in enumerate(batches) if at and batch.event.revised_rows]
+    kept = f"SELECT {table.column_list('batch')} FROM {stored} AS batch"
+    if not revising:
+        return f"({kept} WHERE NOT batch.removed)" if batches[0].event.whole else f"({kept})"
     key = ", ".join(map(identifier, table.key))
+    revisions = stored_rows_sql(project, batches[revising[0] : revising[-1] + 1])
     return f"""(
-        SELECT {table.column_list("batch")} FROM {stored} AS batch
-        ANTI JOIN (SELECT {key}, max(event) AS event FROM {stored} WHERE revises GROUP BY {key})
+        {kept}
+        ANTI JOIN (SELECT {key}, max(event) AS event FROM {revisions} WHERE revises GROUP BY {key})
             AS later ON {table.same_key("batch", "later")} AND batch.event < later.event
         WHERE NOT batch.removed
     )"""
@@ -187,7 +191,10 @@ def record_batch(
             f"SELECT count(*), count(*) FILTER (revises) FROM {parquet([file])}"
         ).fetchall()
         name = project.store.put(file, "batches") if rows else None
-    batch = table.event(object=name, rows=rows, revised_rows=revised, through=through, **details)
+    whole = scope == "true" and revised > 0 and revised == count(connection, old)
+    batch = table.event(
+        object=name, rows=rows, revised_rows=revised, whole=whole, through=through, **details
+    )
     record(project, batch)
     merge_small_batches(project, connection, table.event)
     return batch
