@@ -1,8 +1,6 @@
 """Puts the console together."""
 
-import importlib
 import secrets
-from contextlib import suppress
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -10,35 +8,34 @@ from fastapi.staticfiles import StaticFiles
 from starlette.middleware.sessions import SessionMiddleware
 
 from pdq_assets.console.access import Access
+from pdq_assets.console.api import routes
 from pdq_assets.console.context import Site
 from pdq_assets.console.errors import explain_errors
 from pdq_assets.console.guard import Guard
+from pdq_assets.console.pages import (
+    checks,
+    deciding,
+    deliveries,
+    lineage,
+    mapping,
+    payments,
+    report,
+    review,
+    rules,
+    settings,
+)
 from pdq_assets.console.sign_in import SESSION_SECONDS, Provider
 
 _STATIC = [("pdq_assets.console", "static"), ("pdq_assets.reporting", "templates/styles")]
-_PAGES = (
-    "report",
-    "review",
-    "payments",
-    "rules",
-    "deciding",
-    "deliveries",
-    "checks",
-    "mapping",
-    "lineage",
-    "settings",
-)
+_PAGES = (report, review, payments, deciding, rules, deliveries, checks, mapping, lineage, settings)
 
 
 def create_app(root: Path, dagster_url: str | None = None) -> FastAPI:
     app = FastAPI(openapi_url=None)
     site = app.state.site = Site(root, dagster_url)
-    for name in _PAGES:
-        with suppress(ModuleNotFoundError):
-            page = importlib.import_module(f"pdq_assets.console.pages.{name}")
-            app.include_router(page.router, include_in_schema=False)
-    with suppress(ModuleNotFoundError):
-        app.include_router(importlib.import_module("pdq_assets.console.api.routes").router)
+    for page in _PAGES:
+        app.include_router(page.router)
+    app.include_router(routes.router)
     app.mount("/static", StaticFiles(packages=[*_STATIC]))
     explain_errors(app)
 

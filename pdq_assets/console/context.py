@@ -10,9 +10,11 @@ from fastapi import Depends, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
+from pdq_assets.catalogue.veil import Veil
 from pdq_assets.console.visitor import Visitor
 from pdq_assets.live.figures import LiveFigures
 from pdq_assets.project.folder import SETTINGS_FILE, Project
+from pdq_assets.project.layout import PAYMENT_FIELDS
 from pdq_assets.project.sign_in import ConsoleRole
 from pdq_assets.reporting.masking import NO_MASKS, Masks
 from pdq_assets.reporting.page import templates as report_templates
@@ -68,7 +70,12 @@ def _figures(request: Request) -> LiveFigures:
 
 
 def _masks(request: Request) -> Masks:
-    return NO_MASKS if request.state.visitor.sees_sensitive else Masks.of(_project(request))
+    veil = Veil(_project(request), sees_sensitive=request.state.visitor.sees_sensitive)
+    if not veil.hides_in_payments:
+        return NO_MASKS
+    sources = [name for name, kept in veil.adopted.items() if kept.contract.holds_payments]
+    fields = (f for f in PAYMENT_FIELDS if any(veil.hides(source, f) for source in sources))
+    return Masks(frozenset(fields), veil.hides)
 
 
 def _at_least(role: ConsoleRole) -> Callable[[Request], Visitor]:

@@ -11,10 +11,10 @@ from pydantic import BaseModel, Field
 
 from pdq_assets.history.view import LISTED_COLUMNS, View
 from pdq_assets.live.tables import SEARCHED
-from pdq_assets.project.layout import PAYMENT_FIELDS
-from pdq_assets.reporting.masking import MASK, Masks
+from pdq_assets.reporting.masking import Masks
 from pdq_assets.reporting.totals import Figure
 from resources.sql import MONEY, literal, literals, records
+from resources.warehouses.definition import MASKED_TEXT
 
 PAGE_ROWS = 50
 
@@ -108,7 +108,7 @@ def find(view: View, search: Search, masks: Masks, page: int) -> Found:
     connection, ordering = view.connection, search.ordering(masks)
     connection.execute(f"""
         CREATE TEMP TABLE found AS
-        SELECT row_id, source, paid_on, amount, currency,
+        SELECT row_id, paid_on, amount, currency,
             role = 'orders' AND status = 'included' AS counts
         FROM payments WHERE {search.condition(masks)}
     """)
@@ -133,13 +133,12 @@ def find(view: View, search: Search, masks: Masks, page: int) -> Found:
 
 
 def export_sql(search: Search, masks: Masks) -> str:
-    def column(name: str) -> str:
-        if name not in PAYMENT_FIELDS:
-            return name
-        return f"{masks.sql(name, None if name in ('amount', 'paid_on') else MASK)} AS {name}"
-
+    columns = (
+        f"{literal(MASKED_TEXT)} AS {name}" if name in masks.fields else name
+        for name in LISTED_COLUMNS
+    )
     rows = f"FROM payments WHERE {search.condition(masks)} ORDER BY {search.ordering(masks)}"
-    return f"SELECT {', '.join(map(column, LISTED_COLUMNS))} FROM ({rows})"
+    return f"SELECT {', '.join(columns)} FROM ({rows})"
 
 
 def categories(view: View) -> list[str]:

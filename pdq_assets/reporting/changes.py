@@ -1,5 +1,6 @@
 """What moved the report since an earlier moment, by category and cause, down to the payments."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
@@ -27,14 +28,16 @@ class Selection:
     currency: str | None = None
     cause: str | None = None
     month: str | None = None
+    without: tuple[Change, ...] = ()
 
     def condition(self) -> str:
         chosen = (
             f"lower({column}) = lower({literal(value)})"
             for column, value in vars(self).items()
-            if value is not None
+            if isinstance(value, str)
         )
-        return " AND ".join(["true", *chosen])
+        others = (f"[category, currency, cause] <> {literals(line[:3])}" for line in self.without)
+        return " AND ".join(["true", *chosen, *others])
 
 
 EVERYTHING = Selection()
@@ -99,6 +102,10 @@ class Changes:
             LEFT JOIN gone ON gone.payment = moved.payment
             ORDER BY {order}
         """
+
+
+def largest_first(lines: Iterable[Change]) -> list[Change]:
+    return sorted(lines, key=lambda line: (-abs(line.amount), line.amount))
 
 
 def _netted(selection: Selection) -> str:

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pdq_assets.project.money import grouped
 from pdq_assets.project.settings import UNKNOWN_CURRENCY
 from pdq_assets.project.wording import counted
-from pdq_assets.reporting.changes import Change
+from pdq_assets.reporting.changes import largest_first
 from pdq_assets.reporting.charts.columns import column_chart
 from pdq_assets.reporting.charts.waterfall import waterfall
 from pdq_assets.reporting.management import Report
@@ -49,7 +49,7 @@ def templates() -> Environment:
         clipped=_clipped,
         share=_share,
         bar=_bar,
-        largest_first=_largest_first,
+        largest_first=largest_first,
     )
     return environment
 
@@ -79,7 +79,3 @@ def _share(part: Decimal, whole: Decimal) -> str:
 def _bar(amount: Decimal, among: Iterable[Decimal]) -> str:
     largest = max(map(abs, among))
     return f"{abs(amount) / largest:.1%}" if largest else "0%"
-
-
-def _largest_first(lines: Iterable[Change]) -> list[Change]:
-    return sorted(lines, key=lambda line: (-abs(line.amount), line.amount))

@@ -18,7 +18,7 @@ from pdq_assets.history.journal import latest, replay
 from pdq_assets.history.view import LISTED_COLUMNS, View
 from pdq_assets.project.headers import header_key
 from pdq_assets.project.money import grouped
-from pdq_assets.reporting.masking import MASK, NO_MASKS, Masks
+from pdq_assets.reporting.masking import NO_MASKS, Masks
 from pdq_assets.reporting.wording import describe
 from resources.sql import literal, records
 
@@ -66,7 +66,7 @@ def _others(view: View, facts: Row, masks: Masks) -> Row:
     staged = latest(view.project, FileStaged, subject=str(facts["delivery"]), until=view.seq)
     headers = {header_key(name): name for name in staged.event.other_headers} if staged else {}
     others = {headers.get(key, key): value for key, value in facts["other"].items()}
-    return masks.row(others, facts["source"])
+    return masks.others(facts["source"], others)
 
 
 def _versions(view: View, table: Table, condition: str) -> list[Row]:
@@ -151,5 +151,6 @@ def _decisions(view: View, key: str, masks: Masks) -> Iterator[Told]:
 
 def _decided(event: Event, masks: Masks) -> str:
     """A reason, or a category, can repeat what is masked."""
-    hidden = {name: MASK for name in ("reason", "value") if masks and getattr(event, name, None)}
+    said = event.model_dump(include={"reason", "value"})
+    hidden = {name: masks.text(text) for name, text in said.items() if text}
     return f"Decided: {describe(event.model_copy(update=hidden))}"

@@ -1,6 +1,7 @@
 import pytest
 
 from pdq_assets.example.create import create_example
+from tests.console.books import make_books
 from tests.desk import Desk
 
 
@@ -17,3 +18,13 @@ def example_original(tmp_path_factory):
 @pytest.fixture
 def example(example_original, tmp_path):
     return example_original.copy(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def books_original(tmp_path_factory):
+    return make_books(Desk.new(tmp_path_factory.mktemp("books")))
+
+
+@pytest.fixture
+def books(books_original, tmp_path):
+    return books_original.copy(tmp_path)

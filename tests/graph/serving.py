@@ -48,17 +48,20 @@ def run_statuses(port):
 @contextlib.contextmanager
 def up(pdq, root):
     """Runs `pdq up`, gives Dagster's port, and checks that terminating it leaves no server."""
-    port = free_port()
-    command = [pdq, "up", "--dagster-port", str(port), "--port", str(free_port())]
+    port, console_port = free_port(), free_port()
+    command = [pdq, "up", "--dagster-port", str(port), "--port", str(console_port)]
     with subprocess.Popen(command, cwd=root) as process:
         try:
             eventually(lambda: process.poll() is not None or asset_keys(port))
+            for path in ("report", "static/console.js", "static/figures.css", "api/v3.2/contracts"):
+                urllib.request.urlopen(f"http://127.0.0.1:{console_port}/{path}").close()
             yield port
         finally:
             process.terminate()
     assert process.returncode == 0
-    with socket.socket() as probe:
-        assert probe.connect_ex(("127.0.0.1", port)) != 0
+    for closed in (port, console_port):
+        with socket.socket() as probe:
+            assert probe.connect_ex(("127.0.0.1", closed)) != 0
 
 
 def shadow_packages(root):

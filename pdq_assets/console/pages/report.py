@@ -1,5 +1,6 @@
 """The management report, and the payments behind each of its changes."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
@@ -19,7 +20,7 @@ from pdq_assets.console.context import (
 from pdq_assets.console.downloads import download
 from pdq_assets.history.moment import closes, resolve_moment
 from pdq_assets.live.search import PAGE_ROWS, Text
-from pdq_assets.reporting.changes import Changes, Selection
+from pdq_assets.reporting.changes import Changes, Selection, largest_first
 from pdq_assets.reporting.management import management_report, moment_at
 from pdq_assets.reporting.masking import Masks
 from pdq_assets.reporting.totals import Figure, added_up
@@ -80,13 +81,17 @@ def changes(
     cause: Chosen = None,
     currency: Chosen = None,
     month: Chosen = None,
+    skip: Annotated[int, Query(ge=0)] = 0,
     page: Page = 1,
 ) -> Response:
+    """`skip` leaves out so many of the largest lines."""
     _refuse_if_masked(masks)
     selection, earlier = Selection(category, currency, cause, month), resolve_moment(project, since)
     with figures.at(as_of).comparing(project) as view:
         found = Changes(view, earlier)
-        lines = found.lines(selection)
+        lines = largest_first(found.lines(selection))
+        selection = replace(selection, without=tuple(lines[:skip]))
+        lines = lines[skip:]
         shown = found.payments_sql(selection, f"LIMIT {PAGE_ROWS} OFFSET {(page - 1) * PAGE_ROWS}")
         rows = [masks.row(row) for row in records(view.connection, shown)]
     return render(

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 from pdq_assets.actuality.adoption import rules_are_edited
 from pdq_assets.actuality.diff import CHANGES, diff_rules
 from pdq_assets.console.context import CurrentProject, Figures, Reviewer, render
+from pdq_assets.console.file_decisions import count_again
 from pdq_assets.editing.rules import rules_file, save_and_adopt
 from pdq_assets.history.events import RulesAdopted
 from pdq_assets.history.journal import latest
@@ -42,7 +43,9 @@ def rules(request: Request, project: CurrentProject, _: Reviewer) -> Response:
 @router.post("/preview")
 def preview(request: Request, draft: Draft, project: CurrentProject, _: Reviewer) -> Response:
     """A fault in the rules is an ordinary outcome of trying them."""
-    largest = f"FROM {CHANGES} ORDER BY abs(amount) DESC, row_id LIMIT {CHANGES_SHOWN}"
+    largest = f"""
+        FROM {CHANGES} WHERE role = 'orders' ORDER BY abs(amount) DESC, row_id LIMIT {CHANGES_SHOWN}
+    """
     with open_view(project) as view:
         try:
             diff = diff_rules(view, draft.text)
@@ -61,9 +64,7 @@ def preview(request: Request, draft: Draft, project: CurrentProject, _: Reviewer
 def adopt(
     asked: Adoption, project: CurrentProject, figures: Figures, _: Reviewer
 ) -> dict[str, str]:
-    from pdq_assets.pipeline import recount
-
     save_and_adopt(project, asked.version, asked.text)
-    recount(project)
+    count_again(project)
     figures.load()
     return {"message": "The rules are adopted, and the report follows them."}
