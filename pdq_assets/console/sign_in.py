@@ -30,7 +30,7 @@ _OWN_PAGE = re.compile(r"/(?![/\\])[!-~]{0,1000}")
 class Provider:
     def __init__(self, settings: SignIn) -> None:
         self.settings = settings
-        self._claims_options = {
+        self._claims_options: dict[str, Any] = {
             "iss": {"essential": True, "values": [settings.issuer, f"{settings.issuer}/"]},
             "aud": {"essential": True, "value": settings.client_id},
         }
@@ -49,10 +49,10 @@ class Provider:
                 claims = await self._client.parse_id_token(
                     {"id_token": token}, None, self._claims_options, IDToken
                 )
-            person = self._person(request, claims)
+            person = self._person(request, claims or {})
         else:
-            person = request.session.get("person")
-            if person is None or person["until"] < time.time():
+            person = request.session.get("person", {})
+            if person.get("until", 0) < time.time():
                 raise HTTPException(401, "Sign in first.")
         role = self._current(request).role_of(person["identities"])
         if role is None:

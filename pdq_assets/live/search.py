@@ -13,7 +13,7 @@ from pdq_assets.history.view import LISTED_COLUMNS, View
 from pdq_assets.live.tables import SEARCHED
 from pdq_assets.reporting.masking import Masks
 from pdq_assets.reporting.totals import Figure
-from resources.sql import MONEY, literal, literals, records
+from resources.sql import MONEY, literal, records
 from resources.warehouses.definition import MASKED_TEXT
 
 PAGE_ROWS = 50
@@ -74,10 +74,13 @@ class Search(BaseModel):
             f"{masks.sql('amount')} <=": None if self.most is None else f"{self.most:f}",
         }
         yield from (f"{test} {literal(v)}" for test, v in compared.items() if v is not None)
-        listed = {"status IN": self.status, f"{category} NOT IN": self.not_category}
-        for test, values in {**listed, f"{payee} NOT IN": self.not_payee}.items():
+        for test, values in (
+            ("status IN", self.status),
+            (f"{category} NOT IN", self.not_category),
+            (f"{payee} NOT IN", self.not_payee),
+        ):
             if values:
-                yield f"{test} ({literals(values)[1:-1]})"
+                yield f"{test} ({', '.join(map(literal, values))})"
         if self.needs_review:
             yield "needs_review"
         if self.reason is not None and not masks:

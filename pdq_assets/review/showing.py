@@ -8,7 +8,7 @@ from typing import Any
 
 from pdq_assets.deciding.conflicts import in_words
 from pdq_assets.history.events import PaymentDecided
-from pdq_assets.history.journal import EPOCH, latest
+from pdq_assets.history.journal import EPOCH, Entry, latest
 from pdq_assets.history.view import LINKS, View
 from pdq_assets.review.queue import Group
 from resources.sql import literal, literals, records
@@ -57,7 +57,8 @@ def largest_members(view: View, groups: Sequence[Group]) -> dict[str, list[Row]]
 
 
 def latest_acts(view: View) -> list[Act]:
-    project, until, spans = view.project, view.seq, []
+    project, until = view.project, view.seq
+    spans: list[tuple[int, Entry[PaymentDecided]]] = []
     while len(spans) < ACTS_SHOWN and (entry := latest(project, PaymentDecided, until=until)):
         # Events that were recorded together share their millisecond.
         until = project.log.head((entry.at - EPOCH) // timedelta(milliseconds=1) - 1)

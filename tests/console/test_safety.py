@@ -156,7 +156,7 @@ def test_each_role_does_its_own_part_under_its_own_name(books, visit):
     assert boss.post("/decisions/undo", json=made).status_code == 200
     actors = [event["actor"] for event in books.rows("log", "--decisions")]
     assert actors == ["reviewer@example.com", "Admin@example.com"]
-    upload = "/deliveries/upload?name=a.csv&source=spend"
+    upload = "/deliveries/upload?name=a.csv"
     assert [c.post(upload, content="a,b").status_code for c in (clerk, boss)] == [403, 200]
 
     books.replace("pdq.yaml", "group:books", "group:others")
