@@ -1,14 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install demo test lint constraints
+.PHONY: install demo test lint bench constraints
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check \
-		--constraint constraints.txt --editable '.[dev]'
+	$(INSTALL) --editable '.[dev]'
 	$(BIN)/python -m compileall -q pdq_assets resources sensors
 	touch $@
 
@@ -25,7 +25,14 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Pins whatever is installed now; run the tests before committing the result.
+# For one part or another size: make bench BENCH="job --size 100000"
+bench: install
+	$(INSTALL) --editable '.[bench]'
+	$(BIN)/python -m benchmarks.whole_job $(BENCH)
+
+# Pins what the tests need, at the versions installed now; run them before committing the result.
 constraints:
+	$(BIN)/uv pip freeze --quiet --python $(BIN)/python --exclude-editable > .venv/frozen.txt
 	sed -i.old '2,$$d' constraints.txt && rm constraints.txt.old
-	$(BIN)/python -m pip freeze --exclude-editable >> constraints.txt
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python pyproject.toml --extra dev \
+		--constraint .venv/frozen.txt --no-header --no-annotate >> constraints.txt

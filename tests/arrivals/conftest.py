@@ -1,4 +1,4 @@
-"""Buckets on the emulators that .ci/arrivals installs."""
+"""Buckets on the emulators that .ci/emulators installs."""
 
 import base64
 import contextlib
@@ -32,7 +32,7 @@ def _quick_and_offline(monkeypatch):
 @contextlib.contextmanager
 def _serving(program, arguments, folder, **environment):
     if not (EMULATORS / program).exists():
-        pytest.skip(f"{program} is not installed; run .ci/arrivals")
+        pytest.skip(f"{program} is not installed; run .ci/emulators")
     port = free_port()
     command = [EMULATORS / program, *arguments.split(), str(port)]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
