@@ -33,6 +33,7 @@ bench: install
 # Pins what the tests need, at the versions installed now; run them before committing the result.
 constraints:
 	$(BIN)/uv pip freeze --quiet --python $(BIN)/python --exclude-editable > .venv/frozen.txt
-	sed -i.old '2,$$d' constraints.txt && rm constraints.txt.old
+	head -n 1 constraints.txt > .venv/pinned.txt
 	$(BIN)/uv pip compile --quiet --python $(BIN)/python pyproject.toml --extra dev \
-		--constraint .venv/frozen.txt --no-header --no-annotate >> constraints.txt
+		--constraint .venv/frozen.txt --no-header --no-annotate >> .venv/pinned.txt
+	mv .venv/pinned.txt constraints.txt
