@@ -10,11 +10,12 @@ from pathlib import Path
 import click
 import psutil
 
+from benchmarks import console
 from benchmarks.whole_job import increments, intake, jobs
 from benchmarks.whole_job.made_up.books import FEWEST_PAYMENTS
 from benchmarks.whole_job.workshop import Workshop
 
-PARTS = ("job", "increments", "landing", "small-files", "scale")
+PARTS = ("job", "increments", "console", "landing", "small-files", "scale")
 TOOLS = ("duckdb", "dlt", "splink", "lightgbm", "dbt-duckdb")
 PAYMENTS = click.IntRange(FEWEST_PAYMENTS)
 
@@ -55,6 +56,7 @@ def main(
         measures = {
             "job": lambda: jobs.compare(workshop, sizes),
             "increments": lambda: increments.measure(workshop, max(sizes)),
+            "console": lambda: console.measure(workshop.pdq_project(max(sizes))),
             "landing": lambda: intake.beside_dlt(workshop, max(sizes)),
             "small-files": lambda: intake.small_files(workshop, files),
             "scale": lambda: jobs.scale(workshop, max(sizes), large),
