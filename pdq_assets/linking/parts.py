@@ -44,10 +44,12 @@ def share_out(
         for (number,) in numbers
     ]
     connection.execute("DROP TABLE part_rows")
+    # Joining and writing at once would need memory for both.
+    connection.execute(f"CREATE TEMP TABLE plain_links AS FROM {plain_links_sql(rows, trust)}")
     shared = {
         "census_days": _put(project, connection, "FROM census_days"),
         "link_decisions": _put(project, connection, "FROM link_decisions"),
-        "plain": _put(project, connection, plain_links_sql(rows, trust)),
+        "plain": _put(project, connection, "FROM plain_links"),
     }
     return [
         shared | {"parts": parts[first : first + PARTS_PER_BLOCK]}
