@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 from pdq_assets.history.deliveries import deliveries
 from pdq_assets.history.events import ContractAdopted, FileStaged, ModelsAdopted
 from pdq_assets.history.journal import latest, replay
-from pdq_assets.history.sensitive import marked_paths, with_marks
+from pdq_assets.history.sensitive import marked_paths, sensitive_fields, with_marks
 from pdq_assets.modelling.entities import Entity, Outlet, resolve_entities
 from pdq_assets.modelling.feeds import ModelError
 from pdq_assets.modelling.governing import governed
@@ -66,15 +66,15 @@ def blueprint_from(
 ) -> Blueprint:
     models, files = adopted.models, staged()
     mapped = {mapping.source for model in models.values() for mapping in model.sources}
-    sources, views = {}, {}
+    guarded, sources, views = with_marks(contracts, models), {}, {}
+    shared = [(each,) for each in sensitive_fields(guarded.values())]
     for name, contract in sorted(contracts.items()):
         seen = Seen.of(files.get(name, ()), payments=contract.holds_payments)
-        marked = map(seen.resolve, marked_paths(name, contract, models))
-        layers = SourceLayers(name, contract, seen, naming, marked)
+        marked = [*map(seen.resolve, marked_paths(name, contract, models))]
         if name in mapped or contract.structure or not contract.holds_payments:
-            sources[name] = layers
-        else:
-            views[name] = layers
+            sources[name] = SourceLayers(name, contract, seen, naming, marked)
+        else:  # a view hides all that its table does
+            views[name] = SourceLayers(name, contract, seen, naming, [*marked, *shared])
     _refuse_shared_tables(sources | views)
     try:
         entities = resolve_entities(models, sources)
@@ -82,7 +82,7 @@ def blueprint_from(
         place = yaml_file.locate(adopted.texts[error.model], model_file(error.model), error.steps)
         raise PdqError(error.cause, place=place, remedy=error.remedy) from None
     shown = list(map(PaymentViews, views.values()))
-    return Blueprint(sources, entities, governance, with_marks(contracts, models), shown)
+    return Blueprint(sources, entities, governance, guarded, shown)
 
 
 def ever_staged(project: Project) -> dict[str, list[FileStaged]]:
