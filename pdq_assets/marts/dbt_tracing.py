@@ -9,7 +9,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from dbt.adapters.sql import SQLConnectionManager
+from dbt.adapters.sql.connections import SQLConnectionManager
 
 _APP = "PDQ_DBT_APP"  # named here too, since importing the warehouses would slow every dbt call
 _ODBC_DRIVERS = ("mssql_python", "pyodbc")

@@ -70,6 +70,7 @@ def blueprint_from(
     shared = [(each,) for each in sensitive_fields(guarded.values())]
     for name, contract in sorted(contracts.items()):
         seen = Seen.of(files.get(name, ()), payments=contract.holds_payments)
+        seen.expect(contract.structure.fields if contract.structure else ())
         marked = [*map(seen.resolve, marked_paths(name, contract, models))]
         if name in mapped or contract.structure or not contract.holds_payments:
             sources[name] = SourceLayers(name, contract, seen, naming, marked)

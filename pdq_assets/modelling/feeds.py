@@ -55,7 +55,7 @@ def resolve_feed(
     source = sources[mapping.source]
 
     def leaf(path: str, kind: DataType, *steps: str) -> Leaf:
-        found = source.leaves.get(source.seen.resolve(path))
+        found = source.leaf_at(path)
         if found is None:
             hint = suggestion(path, map(join_path, source.leaves))
             remedy = f"{hint} A field that no file has had yet is declared under `structure`."

@@ -96,6 +96,12 @@ class SourceLayers:
     def level_of(self, path: FieldPath) -> Level:
         return next(level for level in self.levels if level.path == self._list_holding(path))
 
+    def leaf_at(self, written: str) -> Leaf | None:
+        """An XML element stands for its `#text`, where that is declared."""
+        path = self.seen.resolve(written)
+        text = (*path, XML_TEXT)
+        return self.leaves.get(path) or (self.leaves.get(text) if text in self._declared else None)
+
     def feeds(self, leaf: Leaf, needed: DataType) -> bool:
         """Undeclared text that only ever held numbers, such as 12.50, may feed a number."""
         given, kinds = leaf.column.type, self.seen.kinds.get(leaf.path, set())

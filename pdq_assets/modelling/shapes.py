@@ -36,6 +36,7 @@ class Seen:
 
     own_fields: Sequence[str]  # the payment fields, if the source holds payments
     kinds: dict[FieldPath, set[str]] = field(default_factory=dict)
+    expected: set[FieldPath] = field(default_factory=set)  # declared, and perhaps in no file yet
     _spellings: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -72,6 +73,10 @@ class Seen:
         header = self._spellings.get(header_key(written))
         return self.spelt(split_path(written)) if header is None else (header,)
 
+    def expect(self, declared: Iterable[str]) -> None:
+        paths = [self.resolve(written) for written in declared]
+        self.expected = {path[:length] for path in paths for length in range(1, len(path) + 1)}
+
     def is_header(self, path: FieldPath) -> bool:
         return len(path) == 1 and header_key(path[0]) in self._spellings
 
@@ -79,7 +84,8 @@ class Seen:
         """As the files have it, or as much of it as they have."""
         if not path:
             return path
-        return find_path(path, self.kinds) or (*self.spelt(path[:-1]), path[-1])
+        found = find_path(path, self.kinds) or find_path(path, sorted(self.expected))
+        return found or (*self.spelt(path[:-1]), path[-1])
 
     def _add_headers(self, headers: Sequence[str]) -> None:
         for header, name in self.fields_of(headers).items():

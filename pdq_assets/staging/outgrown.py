@@ -26,7 +26,8 @@ def outgrown(
     declared = list(map(split_path, contract.declared_types))
     for field in mapped_fields(source, adopted.event.models):
         path = split_path(field.path)
-        if not find_path(path, declared) and not _fits(kinds, path, field.type):
+        is_declared = find_path(path, declared) or find_path((*path, XML_TEXT), declared)
+        if not is_declared and not _fits(kinds, path, field.type):
             return PdqError(
                 f'"{join_path(path)}" is not always {field.type},'
                 f" which {model_file(field.model)} needs",

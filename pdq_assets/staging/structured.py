@@ -22,11 +22,11 @@ from pdq_assets.staging.reading.result import OTHER_PREFIX, Reading
 from pdq_assets.staging.survey import XML_TEXT, misfit
 from resources.sql import Connection, connect, identifier, parquet, stream
 
-# Names of fields in which 1.10 is not 1.1.
-_CODE = re.compile(
-    r"(?i:version|release|revision|code|section|clause|chapter|number|reference|верси|код|номер)"
-    r"|(?<![^\W_])(?i:id|no|nr|ref|ver)(?![a-z])|[a-z](Id|ID|No|Nr|Ref)\b"
-)
+# The last words of the names of fields in which 1.10 is not 1.1.
+_CODES = {
+    *("version", "ver", "release", "revision", "section", "clause", "chapter"),
+    *("code", "id", "number", "no", "nr", "reference", "ref", "версия", "код", "номер"),
+}
 
 
 def read_structured(
@@ -75,7 +75,9 @@ def drafted_fields(sampled: Iterable[tuple[Reading, Shape | None, Path]]) -> dic
 
 
 def _drafted(path: str, kinds: set[str]) -> str | None:
-    is_code = _CODE.search(path.removesuffix(f".{XML_TEXT}").rpartition(".")[2])
+    name = path.removesuffix(f".{XML_TEXT}").rpartition(".")[2]
+    words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    is_code = bool(words) and words[-1].casefold() in _CODES
     kind = type_for(kinds if is_code else as_numbers(kinds))
     return (
         "text" if is_code and kind == "decimal" else kind or ("list" if OBJECTS in kinds else None)

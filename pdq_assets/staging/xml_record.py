@@ -55,7 +55,7 @@ def _names(root: Element) -> dict[str, str]:
     Names outside the root's namespace get a label. It comes from the namespace's address, since
     prefixes differ from one file to the next.
     """
-    tags, attributes = set(), set()
+    tags, attributes = set[str](), set[str]()
     for element in root.iter():
         tags.add(element.tag)
         attributes.update(element.attrib)

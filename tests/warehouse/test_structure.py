@@ -245,6 +245,21 @@ def test_an_attribute_that_comes_and_goes_clears_no_value(site):
     assert site.rows("core.m", "id", "name") == [("A", "Ann"), ("B", "Bob")]
 
 
+def test_a_mapping_may_leave_out_xmls_marks_even_before_the_first_run(site):
+    file = site.desk.outside / "one.xml"
+    file.write_text(
+        '<a xmlns:t="urn:tax" id="A"><t:sum unit="kg">3.50</t:sum></a>', encoding="utf-8"
+    )
+    site.desk.pdq("add", file, "--source", "s", "--role", "other")
+    feed = {"source": "s", "fields": {"id": "id", "sum": "sum"}}
+    site.model("m", key="id", attributes={"id": "text", "sum": "decimal"}, sources=[feed])
+    assert "core.m" in site.desk.pdq("plan").stdout
+    site.build()
+    site.deliver("s", "two.xml", '<a xmlns:x="urn:tax" id="B"><x:sum>4</x:sum></a>')
+    site.build()
+    assert site.rows("core.m", "id", "sum") == [("A", "3.5"), ("B", 4)]
+
+
 def test_add_drafts_one_column_for_text_with_and_without_attributes(site):
     file = site.desk.outside / "one.xml"
     file.write_text('<a><v><sum unit="kg">3</sum></v><v><sum>4.5</sum></v></a>', encoding="utf-8")
