@@ -45,6 +45,8 @@ def hold(view: View) -> None:
         SELECT *, lower(concat_ws(' ', {", ".join(SEARCHED)})) AS words FROM payments;
         INSERT INTO held BY NAME
         SELECT * RENAME (category AS file_category) FROM recorded_rows WHERE standing = 'parked';
+        CREATE INDEX held_by_key ON held (payment);
+        CREATE INDEX held_by_row ON held (row_id);
         CREATE OR REPLACE VIEW recorded_rows AS SELECT {", ".join(columns)} FROM held;
         CREATE OR REPLACE VIEW payments AS FROM held WHERE standing <> 'parked';
         CREATE OR REPLACE VIEW spending AS FROM held WHERE role = 'orders' AND status = 'included';

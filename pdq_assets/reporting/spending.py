@@ -59,17 +59,17 @@ class Spending:
     top_payees: dict[str | None, Figure] = field(default_factory=dict)
     payees: int = 0
 
-    @property
+    @cached_property
     def total(self) -> Figure:
         return total(cell.figure for cell in self.cells)
 
-    @property
+    @cached_property
     def by_category(self) -> dict[str, Figure]:
         """The most money first."""
         figures = added_up((cell.category, cell.figure) for cell in self.cells)
         return dict(sorted(figures.items(), key=lambda item: (-item[1].amount, item[0])))
 
-    @property
+    @cached_property
     def by_month(self) -> dict[str, Figure]:
         return added_up((cell.month, cell.figure) for cell in self.cells)
 
@@ -112,8 +112,12 @@ def spending_by_currency(view: View) -> list[Spending]:
     """The currency with most payments first."""
     cells: dict[str, list[Cell]] = defaultdict(list)
     for currency, month, category, by, doubtful, payments, amount in view.connection.execute(f"""
-        SELECT currency, {MONTH}, category, category_by, needs_review, count(*), sum(amount)
-        FROM spending GROUP BY ALL ORDER BY ALL
+        SELECT * REPLACE ({MONTH} AS paid_on) FROM (
+            SELECT currency, date_trunc('month', paid_on) AS paid_on, category, category_by,
+                needs_review, count(*), sum(amount)
+            FROM spending GROUP BY ALL
+        )
+        ORDER BY ALL
     """).fetchall():
         cells[currency].append(Cell(month, category, by, doubtful, Figure(payments, amount)))
     found = {currency: Spending(currency, own) for currency, own in cells.items()}

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pdq_assets.history.view import View
 from resources.errors import PdqError
-from resources.sql import MONEY, count, identifier, records
+from resources.sql import MONEY, count, identifier, literal, literals, records
 
 KINDS = ("category", "link", "status", "twin")
 WITH_FEE = 1.05  # how much of a payout its orders may come to
@@ -86,12 +86,11 @@ SELECT * REPLACE (md5_number(likeness::VARCHAR) AS likeness) FROM keyed
 
 GROUPS = f"""
 SELECT likeness, kind, suggestion, currency, count(*) AS payments, sum(amount) AS amount,
-    left(md5(concat(bit_xor(md5_number(concat(payment, ' ', payout))), kind, suggestion)), 10)
+    left(md5(concat(hex(bit_xor(md5_number(concat(payment, ' ', payout)))), kind, suggestion)), 12)
         AS "group",
     sum(abs(amount)) AS money,
     round(sum(abs(amount) * doubt::DECIMAL(4, 3)), 2)::{MONEY} AS in_doubt,
-    min(confidence) AS confidence,
-    unnest(arg_max(struct_pack(payee, description, reason), (abs(amount), payment)))
+    min(confidence) AS confidence
 FROM doubts GROUP BY likeness, kind, suggestion, currency
 """
 
@@ -126,17 +125,29 @@ def review_queue(
 ) -> list[Group]:
     """Currencies cannot be compared, so each one's groups are ranked apart, and they take turns."""
     define_queue(view)
+    of_kind = f"FROM doubt_groups WHERE kind IN {literals([kind] if kind else KINDS)}"
+    order, enough = (
+        f'ORDER BY {most} DESC, "group"',
+        "" if limit is None else f"LIMIT {skip + limit}",
+    )
+    currencies = view.connection.execute("SELECT DISTINCT currency FROM doubt_groups").fetchall()
+    leading = (
+        f"({of_kind} AND currency = {literal(code)} {order} {enough})" for (code,) in currencies
+    )
     query = f"""
-        WITH ranked AS (
-            SELECT "group", row_number() OVER (PARTITION BY currency ORDER BY {most} DESC, "group")
-                AS place
-            FROM doubt_groups WHERE kind = coalesce($1, kind)
-            {"" if limit is None else f"QUALIFY place <= {skip + limit}"}
+        WITH shown AS MATERIALIZED (
+            SELECT *, row_number() OVER (PARTITION BY currency {order}) AS place
+            FROM ({" UNION ALL ".join(leading) or of_kind})
+            ORDER BY place, currency LIMIT ? OFFSET ?
+        ),
+        largest AS (
+            SELECT likeness, payee, description, reason FROM doubts SEMI JOIN shown USING (likeness)
+            QUALIFY row_number() OVER (PARTITION BY likeness ORDER BY abs(amount) DESC, payment) = 1
         )
-        SELECT {", ".join(map(identifier, COLUMNS))} FROM doubt_groups JOIN ranked USING ("group")
-        ORDER BY place, currency LIMIT $2 OFFSET $3
+        SELECT {", ".join(map(identifier, COLUMNS))} FROM shown JOIN largest USING (likeness)
+        ORDER BY place, currency
     """
-    return [Group(**row) for row in records(view.connection, query, kind, limit, skip)]
+    return [Group(**row) for row in records(view.connection, query, limit, skip)]
 
 
 def groups_by_kind(view: View) -> dict[str, int]:
