@@ -13,6 +13,7 @@ from typing import Any
 import duckdb
 
 from resources.errors import UsageError
+from resources.memory import release_memory
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -40,6 +41,7 @@ def connect(memory_mb: int | None = None) -> Iterator[Connection]:
         with duckdb.connect(config=settings) as connection:
             connection.execute("SET enable_progress_bar = false")
             yield connection
+    release_memory()
 
 
 def _allowed_memory_mb() -> int:

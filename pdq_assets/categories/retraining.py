@@ -9,6 +9,7 @@ from pdq_assets.history.events import FileWithdrawn, ModelTrained
 from pdq_assets.history.journal import digest, happened, latest, record
 from pdq_assets.history.view import View, open_view
 from pdq_assets.project.folder import messages
+from resources.memory import release_memory
 from resources.sql import count
 
 # Up to these sizes training and predicting again is cheap, so any change of labels is enough.
@@ -45,6 +46,7 @@ def retrain_if_due(view: View) -> None:
             trial = _try_against(view, model, in_use.through)
         if trial is None or not trial.is_worse:
             name, evaluation = _train(view)
+        release_memory()
     event = ModelTrained(
         purpose=PURPOSE,
         object=name,
