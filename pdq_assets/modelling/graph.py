@@ -5,9 +5,13 @@ from collections.abc import Mapping, Sequence
 import dagster as dg
 
 from pdq_assets.metadata import Metadata
+from pdq_assets.modelling.payment_views import PAYMENTS
 from resources.warehouses.definition import Table, fingerprint
 from resources.warehouses.session import Session
 from resources.warehouses.tracing import Trace
+
+# Counting a view costs as much as reading it, so past this many payments only tables are counted.
+COUNT_VIEWS_UP_TO = 100_000
 
 
 def trace_of(context: dg.AssetExecutionContext) -> Trace:
@@ -25,8 +29,11 @@ def table_key(table: str) -> dg.AssetKey:
 
 
 def describe_tables(session: Session, tables: Sequence[Table]) -> Mapping[str, Metadata]:
-    """A view is not counted, as that would cost as much as reading it."""
     sql, stored = session.sql, [table for table in tables if not table.is_view]
+    if len(stored) < len(tables):
+        counted = f"SELECT COUNT(*) FROM {sql.qualified(PAYMENTS)}"
+        if session.rows(counted, "inspect", PAYMENTS)[0][0] <= COUNT_VIEWS_UP_TO:
+            stored = list(tables)
     counts = " UNION ALL ".join(
         f"SELECT {at} AS place, COUNT(*) AS total FROM {sql.qualified(table)}"
         for at, table in enumerate(stored)

@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 
 from pdq_assets.example.create import create_example
 from pdq_assets.graph.execute import rebuild_warehouse, run_graph
-from pdq_assets.marts.dbt_project import DBT_PROJECT
+from pdq_assets.marts.dbt_project import DBT_PROJECT, DbtFolder
 from tests.desk import Desk
 from tests.warehouse.compiled import compiled_marts
 
@@ -86,6 +86,21 @@ def assert_a_renamed_copy_has_every_mart(site):
         assert sorted(keys.fetchall()) == [("spending_by_category_month",), ("spending_by_payee",)]
 
 
+def assert_its_tests_notice_a_wrong_row(site):
+    tests = (DbtFolder(site.project).target / "compiled/pdq/models/marts/marts.yml").glob("*.sql")
+    order = "FROM loaded.payments WHERE role = 'orders' AND status = 'included' LIMIT 1"
+    site.query(f"INSERT INTO loaded.payments {order}")
+    site.query("UPDATE main.spending_by_payee SET amount = amount + 0.01")
+    failing = {test.stem for test in tests if site.query(test.read_text(encoding="utf-8"))}
+    assert failing == {
+        "payments_grain",
+        "payments_adds_up",
+        "reconciliation_adds_up",
+        "actuality_grain",
+        "payee_adds_up",
+    }
+
+
 @pytest.mark.parametrize("platform", ["duckdb", "fakesnow", "sail"])
 def test_the_example(request, platform):
     site = request.getfixturevalue(f"on_{platform}")
@@ -106,6 +121,8 @@ def test_the_example(request, platform):
         assert site.project.warehouse.published.stat().st_ino == copy
         assert_a_renamed_copy_has_every_mart(site)
     assert_holds_the_example(site)
+    if platform == "duckdb":
+        assert_its_tests_notice_a_wrong_row(site)
 
 
 def test_the_example_on_a_real_account(on_account):
