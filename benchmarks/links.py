@@ -1,32 +1,27 @@
-"""Linking accuracy through pdq's own commands, beside its peers; and its cost at scale.
+"""Linking accuracy in a project, beside pdq's peers.
 
 python -m benchmarks.links accuracy [SET...]
 python -m benchmarks.links peers [SET...]
-python -m benchmarks.links scale 100000 1000000
 """
 
 import argparse
 import csv
 import io
-import re
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
-from benchmarks.link_books import COLUMNS, ENGLISH, HABITS, Books, Row, make_books
+from benchmarks.link_books import COLUMNS, HABITS, Books, Row, make_books
 from benchmarks.link_peers import Links, by_amount_and_date, by_splink, f1
 from benchmarks.measure import pdq
+from pdq_assets.pipeline import recount, take_in_files
+from pdq_assets.project.folder import Project
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data" / "links"
 SHARED_SETS = ("fines", "ua-transfers", "pojuca")
 GENERATED_ORDERS = 3000
-NEW_ROWS = 3000
 
 
 def splits(name: str) -> tuple[Books, Books]:
@@ -81,6 +76,12 @@ def new_project(folder: str) -> Path:
     return Path(folder) / "project"
 
 
+def refresh(project: Path) -> None:
+    """What `pdq run` does, less Dagster and the warehouse."""
+    take_in_files(Project(project))
+    recount(Project(project))
+
+
 def listed_links(project: Path, books: Books) -> Links:
     """The accepted links that touch any of these rows."""
     ids = {row[0] for row in books.orders + books.payouts}
@@ -103,7 +104,7 @@ def accuracy(names: list[str]) -> None:
             project = new_project(folder)
             add_books(project, "train", train)
             add_books(project, "test", test)
-            pdq(project, "run")
+            refresh(project)
             print(f"| {name} | none | {scores(listed_links(project, test), test)} |", flush=True)
             decisions = write_csv(
                 Path(folder) / "decisions.csv",
@@ -111,7 +112,7 @@ def accuracy(names: list[str]) -> None:
                 (("link", f"orders:{o}", f"payouts:{p}", "") for o, p in train.links),
             )
             pdq(project, "decisions", "import", decisions)
-            pdq(project, "run")
+            refresh(project)
             print(f"| {name} | train | {scores(listed_links(project, test), test)} |", flush=True)
 
 
@@ -123,72 +124,11 @@ def peers(names: list[str]) -> None:
         print(f"| {name} | Splink | {scores(by_splink(train, test), test)} |", flush=True)
 
 
-def scale(sizes: list[str]) -> None:
-    print("| Orders | Payouts | Step | CPU s | Peak MB | Precision | Recall | F1 |")
-    print("|--:|--:|---|--:|--:|--:|--:|--:|")
-    for size in map(int, sizes):
-        # Batches leave fewer payouts than orders; more strays make the two sides alike.
-        books = make_books(replace(ENGLISH, strays=0.25), size)
-        last_day = max(row[1] for row in books.orders)
-        books.payouts = sorted((row for row in books.payouts if row[1] <= last_day), key=_day)
-        books.orders.sort(key=_day)
-        paid = {row[0] for row in books.payouts}
-        books.links = [link for link in books.links if link[1] in paid]
-        cut = -NEW_ROWS // 2
-        steps = {
-            "all rows": Books(books.orders[:cut], books.payouts[:cut]),
-            f"{NEW_ROWS:,} more": Books(books.orders[cut:], books.payouts[cut:]),
-        }
-        with tempfile.TemporaryDirectory() as folder:
-            project = new_project(folder)
-            for number, (step, added) in enumerate(steps.items()):
-                add_books(project, f"part{number}", added)
-                _in_child(project, "take-in")
-                cost = _in_child(project, "link")
-                print(
-                    f"| {len(added.orders):,} | {len(added.payouts):,} | {step} | {cost} |", end=""
-                )
-                if not number:
-                    print(" | | |", flush=True)
-            print(f" {scores(_recorded_links(project), books)} |", flush=True)
-
-
-def _day(row: Row) -> date:
-    return row[1]
-
-
-def _recorded_links(project: Path) -> Links:
-    from pdq_assets.history.view import open_view
-    from pdq_assets.project.folder import Project
-
-    with open_view(Project(project), draft=True) as view:
-        accepted = view.connection.execute("SELECT order_id, payout_id FROM links WHERE accepted")
-        return set(accepted.fetchall())
-
-
-def _in_child(project: Path, stage: str) -> str:
-    """Runs one stage in a process of its own, so that its peak memory is its own."""
-    command = [sys.executable, "-m", "benchmarks.links", "stage", stage, str(project)]
-    return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
-
-
-def stage(arguments: list[str]) -> None:
-    from pdq_assets.linking.stage import link_payments
-    from pdq_assets.pipeline import take_in_files
-    from pdq_assets.project.folder import Project
-
-    project = Project(Path(arguments[1]))
-    {"take-in": take_in_files, "link": link_payments}[arguments[0]](project)
-    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    print(f"{time.process_time():.1f} | {int(peak[1]) // 1024 if peak else 0}")
-
-
 if __name__ == "__main__":
-    tasks = {"accuracy": accuracy, "peers": peers, "scale": scale, "stage": stage}
+    tasks = {"accuracy": accuracy, "peers": peers}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=tasks)
     parser.add_argument("arguments", nargs="*")
     options = parser.parse_args()
     every_set = [*(SHARED_SETS if SHARED.exists() else ()), *HABITS]
-    usual = ["100000", "1000000"] if options.task == "scale" else every_set
-    tasks[options.task](options.arguments or usual)
+    tasks[options.task](options.arguments or every_set)
