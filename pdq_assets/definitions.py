@@ -76,6 +76,7 @@ def build_definitions(project: Project, outline: Outline | None = None) -> dg.De
 
     executor = dg.in_process_executor  # a process for each step would cost seconds of imports each
     if outline:
+        from pdq_assets.graph.cluster.dispatch import Placement
         from pdq_assets.graph.cluster.executor import celery_executor
 
         # These read or write the project's folder. Landing also numbers files, one at a time.
@@ -83,7 +84,9 @@ def build_definitions(project: Project, outline: Outline | None = None) -> dg.De
         at_home += [checks["contracts_valid"], checks["rules_valid"]]
         if _exports_to_a_folder(project, blueprint):
             at_home.append(modelled)
-        executor = celery_executor(project, outline, {asset.op.name for asset in at_home})
+        # The marts and the modelled layers both write the warehouse's registry, so they take turns.
+        placement = Placement({asset.op.name for asset in at_home}, {modelled.op.name})
+        executor = celery_executor(project, outline, placement)
     queue = {QUEUE_TAG: workers.queue} if workers else {}
 
     @dg.resource(description="The project, held by one run at a time.")

@@ -15,6 +15,8 @@ from resources.pool import Pool
 
 SCHEMA = "pdq"
 HEARTBEAT_SECONDS = 1
+# A frozen process keeps its connection alive, but sends no heartbeat.
+FROZEN_AFTER_SECONDS = 300
 LOCK_POLL_SECONDS = 0.1
 # The first half of each advisory lock's key.
 NAMED_LOCKS, STEP_LOCKS = 0x70647100, 0x70647101
@@ -41,8 +43,6 @@ SET tcp_user_timeout = '25s';
 SELECT set_config('synchronous_commit', 'on', false)
 WHERE current_setting('synchronous_commit') = 'off'
 """
-# A frozen process keeps its connection alive, but sends no heartbeat.
-_LEASE = "SET idle_session_timeout = '5min'"
 
 
 def held_locks(kind: int) -> str:
@@ -173,7 +173,7 @@ class Database:
     def lease(self, name: str) -> Iterator[Session]:
         """A session of its own, for the caller to take a lock on."""
         with closing(Session(self.url, self.place)) as session:
-            session.query(_LEASE)
+            session.query("SET idle_session_timeout = ?", FROZEN_AFTER_SECONDS * 1000)
             _LEASES.sessions[self.url, name] = session
             try:
                 yield session

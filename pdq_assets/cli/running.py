@@ -42,11 +42,16 @@ def finish(project: Project, faults: list[str], checked_after: int | None = None
     if faults:
         say("The run did not finish. Nothing is lost, and the next run carries on.")
         sys.exit(1)
+    if checked_after is not None:  # a run with nothing new reads no payment
+        _say_spending(project)
+    if any(outcome.needs_attention for outcome in outcomes):
+        sys.exit(1)
+
+
+def _say_spending(project: Project) -> None:
     with open_view(project) as view:
         for total in grand_totals(spending_by(view, "month")):
             say(f"Spending: {total.payments:,} payments, {grouped(total.amount)} {total.currency}.")
-    if any(outcome.needs_attention for outcome in outcomes):
-        sys.exit(1)
 
 
 @click.command()

@@ -191,5 +191,5 @@ def test_a_run_ends_with_a_message_once_its_last_worker_has_gone(site, troubled_
         assert "Traceback" not in run.said
     with pytest.raises(PdqError, match="No worker is listening on the queue pdq"):
         site.shared.pdq("rebuild")
-    assert execute(site.database, "SELECT FROM loaded.publication")
+    assert execute(site.database, "SELECT 1 FROM loaded.publication")
     assert site.shared.rows("report") == before

@@ -22,24 +22,23 @@ def call(*command, cwd=None):
     return result.stdout
 
 
-@pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="needs a git checkout")
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_runs_the_example(tmp_path, origin):
+def install(folder, package):
     """The new environment borrows the dependencies, but not pdq, from this one."""
-    environment = tmp_path / "environment"
+    environment = folder / "environment"
     venv.create(environment)
     [packages] = environment.glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     (environment / "bin/dbt").symlink_to(Path(sys.executable).with_name("dbt"))
-    package = f"git+{CHECKOUT.as_uri()}"
-    if origin == "wheel":
-        call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, CHECKOUT)
-        [package] = tmp_path.glob("*.whl")
-    python, pdq = environment / "bin/python", environment / "bin/pdq"
+    python = environment / "bin/python"
     call(python, "-m", "pip", "install", "--no-deps", "--ignore-installed", package)
     where = call(python, "-P", "-c", "import resources; print(resources.__file__)")
     assert where.startswith(str(packages))
+    return environment / "bin/pdq", packages
 
+
+def test_a_copy_installed_from_the_wheel_runs_the_example(tmp_path):
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, CHECKOUT)
+    pdq, _ = install(tmp_path, *tmp_path.glob("*.whl"))
     project = tmp_path / "project"
     project.mkdir()
     shadow_packages(project)
@@ -48,6 +47,16 @@ def test_an_installed_copy_runs_the_example(tmp_path, origin):
     assert "Traffic police" in call(pdq, "report", cwd=project)
     with up(pdq, project) as port:
         assert "marts/reconciliation" in asset_keys(port)
+
+
+@pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="needs a git checkout")
+def test_a_copy_installed_from_git_has_every_file(tmp_path):
+    """So it is the copy that the test above runs, unless a file was never added to git."""
+    pdq, packages = install(tmp_path, f"git+{CHECKOUT.as_uri()}")
+    listing = ("git", "ls-files", "--cached", "--others", "--exclude-standard")
+    files = call(*listing, "pdq_assets", "resources", "sensors", cwd=CHECKOUT).split()
+    assert [name for name in files if not (packages / name).exists()] == [] != files
+    call(pdq, "init", "project", "--example", cwd=tmp_path)
 
 
 def test_dagster_dev_serves_the_example_from_the_workspace_file(tmp_path):

@@ -90,7 +90,7 @@ def test_reading_and_idle_runs_load_nothing_heavy(example, command):
     )
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "duckdb" in imported
-    assert not imported & {"dagster", "dbt", "pandas", "lightgbm"}
+    assert not imported & {"dagster", "dbt", "pandas", "lightgbm", "celery", "psycopg2"}
     assert example.last_event() == head
 
 
@@ -148,7 +148,7 @@ def test_figures_that_do_not_balance_are_never_published(desk, monkeypatch):
 
 
 def test_an_empty_project_runs(desk):
-    assert desk.shell("run").returncode == 0
+    assert desk.pdq("run").exit_code == 0
     assert mart(desk, "SELECT count(*) FROM payments") == [(0,)]
 
 

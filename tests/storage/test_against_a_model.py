@@ -113,7 +113,7 @@ class Machine:
         self.desk.pdq("backup", folder)
         shutil.rmtree(self.desk.root)
         self.desk = Desk(folder, self.desk.outside)
-        assert self.desk.shell("rebuild").returncode == 0
+        assert self.desk.pdq("rebuild").exit_code == 0
         assert [self.desk.rows(command) for command in ("payments", "links", "report")] == listings
         with duckdb.connect(folder / ".pdq/warehouse.duckdb", read_only=True) as warehouse:
             mart = warehouse.execute(

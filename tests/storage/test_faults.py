@@ -7,14 +7,15 @@ import pytest
 from tests.storage.fault_harness import Harness
 
 
-@pytest.fixture(scope="module")
-def harness(tmp_path_factory):
-    return Harness(tmp_path_factory.mktemp("faults"), seed=1)
-
-
-@pytest.mark.parametrize("fault", ["kill", "kill", "kill", "fail_store", "fill_disk"])
-def test_the_run_after_a_fault_ends_right(harness, fault):
-    harness.trial(getattr(harness, fault))
+@pytest.mark.parametrize(
+    ("stages_only", "faults"),
+    [(False, ["kill", "fill_disk"]), (True, ["kill", "kill", "fail_store"])],
+    ids=["whole runs", "the stages alone"],
+)
+def test_the_run_after_a_fault_ends_right(tmp_path, stages_only, faults):
+    harness = Harness(tmp_path, seed=1, stages_only=stages_only)
+    for fault in faults:
+        harness.trial(getattr(harness, fault))
 
 
 def test_an_acknowledged_decision_survives_a_kill(desk):

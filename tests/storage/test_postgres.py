@@ -59,6 +59,15 @@ def test_a_run_that_lost_its_lock_can_append_nothing(log):
     assert log.head() == 0
 
 
+def test_a_holder_that_sends_no_heartbeat_loses_its_lock(log, monkeypatch):
+    monkeypatch.setattr(postgres, "FROZEN_AFTER_SECONDS", 1)
+    monkeypatch.setattr(postgres, "HEARTBEAT_SECONDS", 600)
+    with log.lock("run", nothing), ThreadPoolExecutor(1) as other:
+        eventually(lambda: not other.submit(log.is_locked, "run").result())
+        with pytest.raises(PdqError):
+            log.append([draft("late")])
+
+
 def test_a_step_is_worked_on_by_one_at_a_time_and_done_once(log):
     def meet_a_second_copy(step, request):
         assert log.tickets.progress()[ticket].is_held

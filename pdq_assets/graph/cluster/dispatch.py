@@ -22,6 +22,14 @@ LOOK_SECONDS = 0.05
 RESEND_SECONDS = 1
 
 
+@dataclass(frozen=True)
+class Placement:
+    """By the steps' names."""
+
+    in_launcher: Collection[str]
+    after_the_rest: Collection[str]  # those that are ready at the same time
+
+
 @dataclass(eq=False)
 class Handle:
     """Dagster's loop takes this for a Celery result, and asks once a round if it is ready."""
@@ -29,6 +37,7 @@ class Handle:
     dispatcher: "Dispatcher"
     step: ExecutionStep
     queue: str
+    priority: int
     known: KnownExecutionState
     result: Result | None = None
     is_revoked: bool = False
@@ -36,10 +45,6 @@ class Handle:
     was_next: bool = False
     last_in_hand: float = 0
     deaths: int = 0
-
-    @property
-    def priority(self) -> int:
-        return int(self.step.tags.get("dagster/priority", 0))
 
     def ready(self) -> bool:
         if not self.is_revoked:
@@ -62,11 +67,11 @@ class Dispatcher:
         context: PlanOrchestrationContext,
         tickets: Tickets,
         broker: Broker,
-        launcher_steps: Collection[str],
+        placement: Placement,
     ) -> None:
         self.open: set[Handle] = set()
         self._context, self._tickets, self._broker = context, tickets, broker
-        self._launcher_steps = launcher_steps
+        self._placement = placement
         self._handed_out: dict[int, Handle] = {}
         self._stalled_since: dict[str, float] = {}
         self._broker_fault: PassingFault | None = None
@@ -81,7 +86,9 @@ class Dispatcher:
         _priority: int,
         known: KnownExecutionState,
     ) -> Handle:
-        handle = Handle(self, step, queue, _known_to(step, known))
+        usual = -1 if step.key in self._placement.after_the_rest else 0
+        priority = int(step.tags.get("dagster/priority", usual))
+        handle = Handle(self, step, queue, priority, _known_to(step, known))
         self.open.add(handle)
         if handle.priority >= 0:
             self._start(handle)
@@ -101,7 +108,7 @@ class Dispatcher:
 
     def _start(self, handle: Handle) -> None:
         handle.is_started, context, key = True, self._context, handle.step.key
-        if key in self._launcher_steps:
+        if key in self._placement.in_launcher:
             self._report(handle, f"The step {key} runs in the launcher, which has the folder.")
             job, run = context.job.get_definition(), context.dagster_run
             handle.result = Result(events=run_step(job, run, context.instance, key, handle.known))

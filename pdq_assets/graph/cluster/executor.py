@@ -5,7 +5,7 @@ away when it asks for a result, runs a repeated message twice, and has workers l
 Dagster's settings from the launcher's paths. Its loop is kept; `Dispatcher` does the rest.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -16,7 +16,7 @@ from dagster_celery.executor import CeleryExecutor
 from dagster_postgres import PostgresRunStorage
 
 from pdq_assets.graph.cluster.broker import Broker, workers_of
-from pdq_assets.graph.cluster.dispatch import LOOK_SECONDS, Dispatcher
+from pdq_assets.graph.cluster.dispatch import LOOK_SECONDS, Dispatcher, Placement
 from pdq_assets.graph.cluster.steps import Briefing, graph_digest
 from pdq_assets.graph.outline import Outline
 from pdq_assets.project.folder import Project
@@ -27,21 +27,21 @@ core_execution_loop.TICK_SECONDS = LOOK_SECONDS  # type: ignore[assignment]
 
 
 def celery_executor(
-    project: Project, outline: Outline, launcher_steps: Collection[str]
+    project: Project, outline: Outline, placement: Placement
 ) -> dg.ExecutorDefinition:
     @dg.executor(name="celery")
     def on_workers(_: dg.InitExecutorContext) -> dg.Executor:
-        return _Executor(project, outline, launcher_steps)
+        return _Executor(project, outline, placement)
 
     return on_workers
 
 
 class _Executor(CeleryExecutor):
-    def __init__(self, project: Project, outline: Outline, launcher_steps: Collection[str]) -> None:
+    def __init__(self, project: Project, outline: Outline, placement: Placement) -> None:
         queue = {"task_default_queue": workers_of(project).queue}
         # The loop's own app is asked only for its defaults, and connects to nothing.
         super().__init__(RetryMode.ENABLED, "memory://", "disabled", config_source=queue)  # type: ignore[no-untyped-call]
-        self._project, self._outline, self._launcher_steps = project, outline, launcher_steps
+        self._project, self._outline, self._placement = project, outline, placement
 
     def execute(self, plan_context: Any, execution_plan: Any) -> Iterator[dg.DagsterEvent]:
         project, tickets = self._project, self._project.shared_log.tickets
@@ -55,7 +55,7 @@ class _Executor(CeleryExecutor):
             graph = graph_digest(project, plan_context.job.get_definition())
             briefing = Briefing(outline=self._outline, graph=graph)
             tickets.hand_over(plan_context.run_id, briefing.model_dump_json())
-            dispatcher = Dispatcher(plan_context, tickets, broker, self._launcher_steps)
+            dispatcher = Dispatcher(plan_context, tickets, broker, self._placement)
             try:
                 yield from core_execution_loop.core_celery_execution_loop(  # type: ignore[no-untyped-call]
                     plan_context, execution_plan, dispatcher.submit

@@ -37,6 +37,7 @@ def serve_queue(own: Project, broker: Broker, queue: str) -> None:
         signals.worker_process_init.connect(_take_descendants_along, weak=False)
         signals.worker_ready.connect(lambda **_: messages.info("%s is ready.", name), weak=False)
         signals.setup_logging.connect(_show_only_faults, weak=False)
+        warnings.simplefilter("ignore")
         worker = broker.app.Worker(
             hostname=name,
             queues=[queue],
@@ -66,8 +67,14 @@ def _own_folder(own: Project) -> Iterator[Path]:
 
 
 def _show_only_faults(**_: object) -> None:
-    warnings.simplefilter("ignore")
+    """Celery would add pages of trace to the news that Redis is away or a step was killed."""
+
+    def without_trace(record: logging.LogRecord) -> bool:
+        record.exc_info = None
+        return True
+
     handler = logging.StreamHandler()
+    handler.addFilter(without_trace)
     handler.setLevel(logging.ERROR)
     logging.basicConfig(format="%(message)s", handlers=[handler])
 
