@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pdq_assets.history.events import CheckRan, RunFinished, RunStarted
 from pdq_assets.history.journal import Entry, latest, record, replay
 from pdq_assets.project.folder import Project
+from pdq_assets.project.wording import counted
 
 
 def start_run(project: Project, run: str) -> Entry[RunStarted]:
@@ -33,6 +34,6 @@ def worst_first(outcomes: Sequence[CheckRan]) -> list[CheckRan]:
 def headline(outcomes: Sequence[CheckRan]) -> str:
     results = Counter(outcome.result for outcome in outcomes)
     return (
-        f"{len(outcomes)} checks: {results['pass']} passed, {results['fail']} found rows,"
-        f" {results[None]} failed to run."
+        f"{counted(len(outcomes), 'check')}: {results['pass']} passed,"
+        f" {results['fail']} found rows, {results[None]} failed to run."
     )

@@ -11,7 +11,7 @@ from tests.servers import EMULATORS, Server
 def _moto(tmp_path_factory):
     pytest.importorskip("s3fs")
     if not (EMULATORS / "bin/moto_server").exists():
-        pytest.skip("moto is not installed; run .ci/cluster")
+        pytest.skip("moto is not installed; see .ci/run")
     folder = tmp_path_factory.mktemp("moto")
     with Server(EMULATORS / "bin/moto_server", "-H", "127.0.0.1", "-p", cwd=folder) as server:
         yield {"endpoint_url": f"http://127.0.0.1:{server.port}", "key": "k", "secret": "unreal"}
@@ -38,7 +38,7 @@ def redis(tmp_path_factory):
     """It keeps nothing on disk, so a restart loses every message."""
     pytest.importorskip("dagster_celery")
     if not shutil.which("redis-server"):
-        pytest.skip("Redis is not installed; run .ci/cluster")
+        pytest.skip("Redis is not installed; see .ci/run")
     command = ("redis-server", "--bind", "127.0.0.1", "--save", "", "--port")
     with Server(*command, cwd=tmp_path_factory.mktemp("redis")) as server:
         yield server
