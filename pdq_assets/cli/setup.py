@@ -34,6 +34,12 @@ def init(folder: Path, example: bool) -> None:
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=existing_file)
 @click.option("--source", required=True, metavar="NAME", help="The source that the files are from.")
 @click.option("--role", type=click.Choice(get_args(Role)), help="What a new source holds.")
+@click.option("--currency", metavar="CODE", help="A new source's, for rows that name none.")
+@click.option(
+    "--spending",
+    type=click.Choice(["positive", "negative"]),
+    help="The sign of money going out, in a new source.",
+)
 @click.option("--replaces", multiple=True, metavar="FILE", help="It replaces this earlier file.")
 @click.option("--new", is_flag=True, help="Its rows are new, though some look like earlier ones.")
 @layout_options
@@ -41,6 +47,8 @@ def add(
     files: tuple[Path, ...],
     source: str,
     role: Role | None,
+    currency: str | None,
+    spending: str | None,
     replaces: tuple[str, ...],
     new: bool,
     layout: Layout,
@@ -49,7 +57,17 @@ def add(
     from pdq_assets.staging.addition import carry_out, plan_addition
 
     project = current_project()
-    addition = plan_addition(project, files, source, role, layout, replaces, new=new)
+    addition = plan_addition(
+        project,
+        files,
+        source,
+        role,
+        layout,
+        replaces,
+        new=new,
+        currency=currency,
+        spending=spending,
+    )
     carry_out(project, addition)
     if addition.text != addition.earlier_text:
         done = "Drafted" if addition.earlier_text is None else "Amended"

@@ -1,6 +1,6 @@
 """Adding files to a source: worked out in full, and only then carried out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,8 +38,10 @@ def plan_addition(
     replaces: Sequence[str] = (),
     *,
     new: bool = False,
+    currency: str | None = None,
+    spending: str | None = None,
 ) -> Addition:
-    """Changes nothing."""
+    """Changes nothing. The role, currency and spending are for a new source."""
     if not is_name(source):
         raise UsageError(f"{source!r} cannot name a source", remedy=NAME_RULE)
     if replaces and (new or len(files) > 1):
@@ -49,10 +51,12 @@ def plan_addition(
     declarations = [declaration(project, source, *each, replaces) for each in hashes]
     name = contract_file(source)
     before = project.text_of(name) if (project.root / name).exists() else None
+    given = {"currency": currency and currency.strip().upper(), "spending": spending}
+    meaning = {setting: value for setting, value in given.items() if value}
     if before is None:
-        text = _drafted(project, source, files, role, layout)
+        text = _drafted(project, source, files, role, layout, meaning)
     else:
-        text = _amended(project, source, role, layout)
+        text = _amended(project, source, role, layout, meaning)
     contract = yaml_file.parse(text, name, Contract)
     has_currency = contract.currency or project.settings.currency or not contract.holds_payments
     lacks_currency = before is None and not has_currency
@@ -79,7 +83,12 @@ def declaration(
 
 
 def _drafted(
-    project: Project, source: str, files: Sequence[Path], role: Role | None, layout: Layout
+    project: Project,
+    source: str,
+    files: Sequence[Path],
+    role: Role | None,
+    layout: Layout,
+    meaning: Mapping[str, str],
 ) -> str:
     from pdq_assets.staging.drafting import draft_contract
 
@@ -91,16 +100,24 @@ def _drafted(
             remedy="Say `orders` if the report should count its payments too, `payouts` if they"
             " settle orders (a bank statement, say), or `other`.",
         )
-    return draft_contract(files, role or "orders", layout)
+    return draft_contract(files, role or "orders", layout, meaning)
 
 
-def _amended(project: Project, source: str, role: Role | None, layout: Layout) -> str:
+def _amended(
+    project: Project, source: str, role: Role | None, layout: Layout, meaning: Mapping[str, str]
+) -> str:
     written = read_contract(project, source)
     if role not in (None, written.contract.role):
         raise UsageError(
             f"{source} holds {written.contract.role}, not {role}",
             remedy=f"Use another source, or change `role` in {contract_file(source)}.",
         )
+    for setting, value in meaning.items():
+        if value != getattr(written.contract, setting):
+            raise UsageError(
+                f"{source} is not new, and another {setting} would change its earlier files too",
+                remedy=f"Use another source, or change `{setting}` in {contract_file(source)}.",
+            )
     if layout == Layout():
         return written.text
     from pdq_assets.staging.drafting import amend_contract

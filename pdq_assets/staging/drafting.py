@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +17,10 @@ from pdq_assets.staging.documents import Shape
 from pdq_assets.staging.reading.result import Reading, UnreadableFile
 from pdq_assets.staging.structured import drafted_fields, read_structured
 from resources.errors import PdqError
-from resources.sql import connect, parquet
 
 COMMENT_COLUMN = 20
 SAMPLE_FILES = 24
-SAMPLE_BYTES = 50_000_000
+SAMPLE_BYTES = 10_000_000
 
 _ROLES = {
     "orders": "the report counts these",
@@ -30,10 +29,12 @@ _ROLES = {
 }
 
 
-def draft_contract(files: Sequence[Path], role: Role, given: Layout) -> str:
+def draft_contract(
+    files: Sequence[Path], role: Role, given: Layout, meaning: Mapping[str, str]
+) -> str:
+    """`meaning` is the `currency` and `spending` that a person gave."""
     with tempfile.TemporaryDirectory(prefix="pdq-") as folder:
         sampled = list(_sample(files, role, given, Path(folder)))
-        currencies = _currencies([rows for *_, rows in sampled])
         fields = drafted_fields(sampled) if role == "other" else {}
     readings = [reading for reading, *_ in sampled]
     # The commonest layout among those files that have every column the person named.
@@ -49,9 +50,7 @@ def draft_contract(files: Sequence[Path], role: Role, given: Layout) -> str:
     draft = CommentedMap()
     _explain(draft, "role", role, _ROLES[role])
     if role != "other":
-        _add_meaning(draft, readings)
-        if len(currencies) == 1:
-            _explain(draft, "currency", currencies[0], "for a file that names none")
+        _add_meaning(draft, readings, meaning)
     layout = typical.layout.model_dump(mode="json", exclude_defaults=True)
     if columns := layout.get("columns"):
         draft["columns"] = {field: _one_or_list(headers) for field, headers in columns.items()}
@@ -101,25 +100,23 @@ def _sample(
         raise errors[0]
 
 
-def _currencies(staged: Sequence[Path]) -> list[str]:
-    with connect() as connection:
-        query = f"SELECT DISTINCT currency FROM {parquet(staged, union_by_name=True)}"
-        found = [code for (code,) in connection.execute(query).fetchall()]
-    return [] if None in found else found
-
-
-def _add_meaning(draft: CommentedMap, readings: Sequence[Reading]) -> None:
+def _add_meaning(
+    draft: CommentedMap, readings: Sequence[Reading], given: Mapping[str, str]
+) -> None:
     weights: Counter[tuple[str, bool]] = Counter()
     for reading in readings:
         weights[reading.spending, reading.statement_evidence is not None] += reading.rows
     [((spending, is_statement), _)] = weights.most_common(1)
-    _explain(draft, "spending", spending, "the sign of money going out")
+    _explain(draft, "spending", given.get("spending", spending), "the sign of money going out")
     if is_statement:
         evidence = next(filter(None, (reading.statement_evidence for reading in readings)))
         why = " ".join(evidence.split())
         _explain(draft, "kind", "statement", f"{why}; money in is excluded")
     else:
         _explain(draft, "kind", "ledger", "refunds net off")
+    found = {code for reading in readings for code, _, _ in reading.totals}
+    if currency := given.get("currency") or (len(found) == 1 and found.pop()):
+        _explain(draft, "currency", currency, "for a file that names none")
 
 
 def _explain(draft: CommentedMap, setting: str, value: str, comment: str) -> None:

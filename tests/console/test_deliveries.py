@@ -7,6 +7,10 @@ from playwright.sync_api import expect
 
 from pdq_assets.console import guard, uploads
 from pdq_assets.console.pages import deliveries
+from pdq_assets.landing.contracts import read_contract
+from pdq_assets.project.layout import Layout
+from pdq_assets.staging.addition import plan_addition
+from resources.errors import UsageError
 from tests.console.operations import HEADER, MARKUP, troubled
 from tests.console.visiting import DAGSTER, browsing, client_of
 from tests.desk import Desk
@@ -63,6 +67,20 @@ def test_an_upload_is_previewed_corrected_and_added_as_the_command_would(page, d
     for made in ("sources/cards.yaml", f"inbox/cards/{file.name}"):
         assert (desk.root / made).read_bytes() == (other.root / made).read_bytes()
     assert held_files(desk) == []
+
+
+def test_a_new_source_is_given_its_currency_and_sign(desk):
+    file = desk.file("till.csv", ["2025-03-21,Quickvan,-4.25"], "Date,Payee,Amount")
+    chosen = "new_source=till&currency_code=nok&spending=positive"
+    with client_of(desk) as client:
+        preview = upload(client, file).json()["url"]
+        assert "three-letter code" in client.get(f"{preview}?{chosen.replace('nok', 'kr')}").text
+        assert "NOK" in client.get(f"{preview}?{chosen}").text
+        assert client.post(f"{preview}/add?{chosen}").status_code == 200
+    contract = read_contract(desk.project, "till").contract
+    assert (contract.currency, contract.spending) == ("NOK", "positive")
+    with pytest.raises(UsageError, match="would change its earlier files"):
+        plan_addition(desk.project, [file], "till", None, Layout(), currency="SEK")
 
 
 def test_parked_files_are_retried_settled_withdrawn_and_brought_back(page, trouble):

@@ -58,7 +58,18 @@ class Choice(BaseModel):
         source, role = (self.source, None) if self.source else (self.new_source, self.role)
         replaces = [] if self.standing in ("", NEW_DATA) else [self.standing]
         new = self.standing == NEW_DATA
-        return plan_addition(project, [file], source, role, self.layout, replaces, new=new)
+        given = {} if self.source else self.options
+        return plan_addition(
+            project,
+            [file],
+            source,
+            role,
+            self.layout,
+            replaces,
+            new=new,
+            currency=given.get("currency_code"),  # `currency` names a column
+            spending=given.get("spending"),
+        )
 
 
 def _choice(
