@@ -3,14 +3,14 @@
 import secrets
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.sessions import SessionMiddleware
 
 from pdq_assets.console.access import Access
 from pdq_assets.console.api import routes
 from pdq_assets.console.context import Site
-from pdq_assets.console.errors import explain_errors
+from pdq_assets.console.errors import explain_errors, refuse_broken_text
 from pdq_assets.console.guard import Guard
 from pdq_assets.console.pages import (
     checks,
@@ -31,7 +31,7 @@ _PAGES = (report, review, payments, deciding, rules, deliveries, checks, mapping
 
 
 def create_app(root: Path, dagster_url: str | None = None) -> FastAPI:
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(openapi_url=None, dependencies=[Depends(refuse_broken_text)])
     site = app.state.site = Site(root, dagster_url)
     for page in _PAGES:
         app.include_router(page.router)

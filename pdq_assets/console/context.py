@@ -48,8 +48,10 @@ class Site:
             return self.project
         return self._read[1]
 
-    def _settings_text(self) -> bytes:
-        return (self.root / SETTINGS_FILE).read_bytes()
+    def _settings_text(self) -> bytes | None:
+        with suppress(FileNotFoundError):  # `Project` says that it is missing
+            return (self.root / SETTINGS_FILE).read_bytes()
+        return None
 
 
 def site_of(request: Request) -> Site:
@@ -69,8 +71,12 @@ def _figures(request: Request) -> LiveFigures:
     return site_of(request).figures
 
 
+def _veil(request: Request) -> Veil:
+    return Veil(_project(request), sees_sensitive=request.state.visitor.sees_sensitive)
+
+
 def _masks(request: Request) -> Masks:
-    veil = Veil(_project(request), sees_sensitive=request.state.visitor.sees_sensitive)
+    veil = _veil(request)
     if not veil.hides_in_payments:
         return NO_MASKS
     sources = [name for name, kept in veil.adopted.items() if kept.contract.holds_payments]
@@ -91,6 +97,7 @@ def _at_least(role: ConsoleRole) -> Callable[[Request], Visitor]:
 CurrentProject = Annotated[Project, Depends(_project)]
 LastValidProject = Annotated[Project, Depends(_last_valid_project)]
 Figures = Annotated[LiveFigures, Depends(_figures)]
+CurrentVeil = Annotated[Veil, Depends(_veil)]
 Masked = Annotated[Masks, Depends(_masks)]  # what this visitor may not see
 Page = Annotated[int, Query(ge=1, le=10**7)]
 When = Annotated[str | None, Query(min_length=1, max_length=40)]

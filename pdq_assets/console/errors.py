@@ -1,5 +1,7 @@
 """Turns errors into a page for a browser, and into JSON for a script."""
 
+import json
+from contextlib import suppress
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
@@ -7,13 +9,20 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from pdq_assets.console.context import API_PREFIX, render
+from pdq_assets.catalogue.records import Unknown
+from pdq_assets.catalogue.secrets import Secrets
+from pdq_assets.console.context import API_PREFIX, UPLOAD_PREFIX, render, site_of
 from pdq_assets.deciding.conflicts import AlreadyDecided
 from pdq_assets.editing.files import ChangedOnDisk
 from pdq_assets.review.queue import GroupGone
-from resources.errors import PdqError
+from resources.errors import PdqError, UsageError
 
 NOT_UNDERSTOOD = HTTPStatus.UNPROCESSABLE_ENTITY
+
+_STATUSES: dict[type[PdqError], int] = {
+    Unknown: HTTPStatus.NOT_FOUND,
+    **dict.fromkeys((AlreadyDecided, GroupGone, ChangedOnDisk), HTTPStatus.CONFLICT),
+}
 
 
 def wants_a_page(request: Request) -> bool:
@@ -29,11 +38,22 @@ def refusal(request: Request, status: int, detail: str) -> Response:
     return JSONResponse({"detail": detail}, status)
 
 
+async def refuse_broken_text(request: Request) -> None:
+    """JSON can spell half a character, as in text that was cut inside an emoji. No file can."""
+    if request.method == "POST" and not request.url.path.startswith(UPLOAD_PREFIX):
+        with suppress(ValueError, RecursionError):  # the route refuses what is not JSON
+            try:
+                json.dumps(await request.json(), ensure_ascii=False).encode()
+            except UnicodeEncodeError:
+                raise UsageError("The text holds half a character", remedy="Retype it.") from None
+
+
 def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(PdqError)
     def pdq_error(request: Request, error: PdqError) -> Response:
-        is_stale = isinstance(error, AlreadyDecided | GroupGone | ChangedOnDisk)
-        return refusal(request, HTTPStatus.CONFLICT if is_stale else NOT_UNDERSTOOD, str(error))
+        secrets = Secrets(site_of(request).last_valid_project)
+        status = _STATUSES.get(type(error), NOT_UNDERSTOOD)
+        return refusal(request, status, secrets.removed_from(str(error)))
 
     @app.exception_handler(HTTPException)
     def http_error(request: Request, error: HTTPException) -> Response:
@@ -49,3 +69,8 @@ def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(OSError)
     def disk_error(request: Request, error: OSError) -> Response:
         return refusal(request, 500, f"A file could not be read or written: {error.strerror}.")
+
+    @app.exception_handler(Exception)
+    def own_fault(request: Request, error: Exception) -> Response:
+        """The server still logs the error."""
+        return refusal(request, 500, "This is a fault in pdq. The output of `pdq up` says where.")

@@ -94,6 +94,8 @@ def save_platform(
         raise PdqError(f"{offer.title} needs: {', '.join(missing)}")
     if platform == "snowflake" and not (given["password"] or given["private_key"]):
         raise PdqError("Snowflake needs a password or a private key")
+    if (path := given.get("path")) and not (path.endswith(".duckdb") and path.isprintable()):
+        raise PdqError("Each run replaces this file, so give it a name that ends in .duckdb")
     with edited_settings(project, version) as data:
         written = section(data, "warehouse")
         written["type"] = platform

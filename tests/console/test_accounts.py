@@ -99,6 +99,7 @@ def test_a_figure_opens_its_payments_and_a_payment_its_story(page, books):
         page.goto(f"{address}/report")
         page.get_by_label("As of").select_option("2024-01")
         expect(page.locator(".stats b").first).to_have_text("1,000.50")
+        expect(page.get_by_label("As of")).to_be_focused()
 
 
 def test_rules_are_previewed_then_adopted(page, books):

@@ -12,6 +12,7 @@ from pdq_assets.console import sign_in
 from pdq_assets.console.app import create_app
 from pdq_assets.console.context import MAX_BODY_BYTES
 from pdq_assets.console.server import serving
+from pdq_assets.editing import files
 from resources.errors import PdqError, UsageError
 from tests.console.books import by_id
 from tests.console.visiting import client_of
@@ -76,6 +77,26 @@ def test_a_stale_page_cannot_overrule_a_decision_or_the_rules(books):
             assert sent.status_code == status
     assert (books.root / "rules.yaml").read_text() == rules
     assert by_id(books, "status")["A1"] == "excluded"
+
+
+def test_refusals_are_clear_and_hold_no_secret(books, monkeypatch):
+    monkeypatch.setenv("BANK_TOKEN", "not-a-real-one")
+    books.append("pdq.yaml", "storage_options: {'s3://b': {token: '${BANK_TOKEN}'}}")
+    before = books.last_event()
+    with client_of(books) as client:
+        assert "'${BANK_TOKEN}' is not" in client.get("/report?as_of=not-a-real-one").text
+
+        cut = {"action": "set-category", "payment": "spend:A1", "value": "Post \ud83d"}
+        body, kind = json.dumps({"decisions": [cut]}), {"Content-Type": "application/json"}
+        sent = client.post("/api/v3.2/decisions", content=body, headers=kind)
+        assert sent.status_code == 422 and books.last_event() == before
+
+        version = files.read(books.project, "pdq.yaml").version
+        change = {"version": version, "platform": "duckdb", "values": {"path": ".pdq/events.db"}}
+        assert "ends in .duckdb" in client.post("/settings/platform", json=change).text
+
+        (books.root / "pdq.yaml").unlink()
+        assert "there is no pdq.yaml" in client.get("/report").text
 
 
 def test_viewers_can_neither_see_nor_search_sensitive_fields(books):

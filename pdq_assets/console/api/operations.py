@@ -10,7 +10,7 @@ from pdq_assets.catalogue.checks import CheckDefinition, CheckRun, CheckRunDetai
 from pdq_assets.catalogue.deliveries import DeliveryDetail, DeliverySummary
 from pdq_assets.catalogue.paged_events import TimeWindow
 from pdq_assets.catalogue.records import Page, Window, named
-from pdq_assets.console.veiling import CurrentVeil
+from pdq_assets.console.context import CurrentVeil
 from pdq_assets.history.deliveries import State
 from pdq_assets.landing.contracts import review_contracts
 

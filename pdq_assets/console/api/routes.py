@@ -12,7 +12,6 @@ from pdq_assets.catalogue.version import API_ROOT, API_VERSION
 from pdq_assets.console.api import decisions, designs, operations
 from pdq_assets.console.api.manual import manual_of
 from pdq_assets.console.context import render
-from pdq_assets.console.veiling import VEILED_REFUSALS
 
 
 class Refusal(Record):
@@ -30,7 +29,6 @@ _REFUSALS = {
 
 router = APIRouter(
     prefix=API_ROOT,
-    dependencies=[VEILED_REFUSALS],
     responses={code: {"model": Refusal, "description": why} for code, why in _REFUSALS.items()},
     generate_unique_id_function=lambda route: route.name,
 )

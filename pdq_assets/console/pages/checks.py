@@ -9,13 +9,12 @@ from fastapi.responses import HTMLResponse
 from pdq_assets.catalogue import checks
 from pdq_assets.catalogue.paged_events import TimeWindow
 from pdq_assets.catalogue.records import Unknown
-from pdq_assets.console.context import render
-from pdq_assets.console.veiling import VEILED_REFUSALS, CurrentVeil
+from pdq_assets.console.context import CurrentVeil, render
 
 PAGE_SIZE = 25
 RECENT_RUNS = 12
 
-router = APIRouter(prefix="/checks", dependencies=[VEILED_REFUSALS])
+router = APIRouter(prefix="/checks")
 
 
 @router.get("")

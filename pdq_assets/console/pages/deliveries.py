@@ -10,10 +10,9 @@ from pydantic import BaseModel, Field
 from pdq_assets.catalogue import deliveries
 from pdq_assets.catalogue.decisions import numbered_decision
 from pdq_assets.catalogue.records import Window
-from pdq_assets.console.context import MAX_UPLOAD_BYTES, Admin, CurrentProject, render
+from pdq_assets.console.context import MAX_UPLOAD_BYTES, Admin, CurrentProject, CurrentVeil, render
 from pdq_assets.console.file_decisions import count_again
 from pdq_assets.console.pages import upload
-from pdq_assets.console.veiling import VEILED_REFUSALS, CurrentVeil
 from pdq_assets.deciding import requests
 from pdq_assets.history.deliveries import State
 from pdq_assets.history.events import FileParked, FileRetried, PaymentDecided
@@ -25,7 +24,7 @@ from resources.errors import UsageError
 
 PAGE_SIZE = 50
 
-router = APIRouter(prefix="/deliveries", dependencies=[VEILED_REFUSALS])
+router = APIRouter(prefix="/deliveries")
 router.include_router(upload.router)
 
 

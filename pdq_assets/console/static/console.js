@@ -46,8 +46,29 @@ export function reloadWith(message, url) {
   else location.reload();
 }
 
-if (sessionStorage.getItem("message")) toast(sessionStorage.getItem("message"));
-sessionStorage.removeItem("message");
+/** The control has the focus again when the page has reloaded. */
+export function keepFocusOn(control) {
+  sessionStorage.setItem("focus", control.name || control.ariaLabel);
+}
+
+const [message, focused] = ["message", "focus"].map((name) => {
+  const kept = sessionStorage.getItem(name);
+  sessionStorage.removeItem(name);
+  return kept;
+});
+if (message) toast(message);
+if (focused) {
+  const controls = [...document.querySelectorAll("select, [type=checkbox]")];
+  controls.find((control) => (control.name || control.ariaLabel) === focused)?.focus();
+}
+
+// On a closed list an arrow chooses the next option, and these lists act on each choice.
+document.addEventListener("keydown", (event) => {
+  const actsAtOnce = event.target.matches("form[data-filter] select, select[data-kind]");
+  if (!actsAtOnce || !event.key.startsWith("Arrow") || event.altKey || !event.target.showPicker) return;
+  event.preventDefault();
+  event.target.showPicker();
+});
 
 // <form data-post="URL"> sends its fields as JSON; the reply's `message` shows after a reload.
 document.addEventListener("submit", async (event) => {
@@ -68,7 +89,9 @@ document.addEventListener("submit", async (event) => {
 
 // <form data-filter> applies a choice as soon as it is made, and keeps its address short.
 document.addEventListener("change", ({ target }) => {
-  if (target.matches("form[data-filter] :is(select, [type=checkbox])")) target.form.requestSubmit();
+  if (!target.matches("form[data-filter] :is(select, [type=checkbox])")) return;
+  keepFocusOn(target);
+  target.form.requestSubmit();
 });
 document.addEventListener("formdata", ({ target, formData }) => {
   if (!target.matches("[data-filter]")) return;

@@ -1,5 +1,5 @@
 // A model's page: a classification is saved as soon as it is chosen.
-import { reloadWith, send, showError } from "../console.js";
+import { keepFocusOn, reloadWith, send, showError } from "../console.js";
 
 const page = document.getElementById("model");
 
@@ -9,14 +9,10 @@ page.addEventListener("change", async ({ target }) => {
   try {
     const change = { version, part, kind, value: target.value || null };
     const reply = await send(`/mapping/models/${name}/classify`, change);
-    sessionStorage.setItem("model-focus", target.ariaLabel);
+    keepFocusOn(target);
     reloadWith(reply.message);
   } catch (error) {
     for (const option of target.options) option.selected = option.defaultSelected;
     showError(error);
   }
 });
-
-const focused = sessionStorage.getItem("model-focus");
-[...page.querySelectorAll("select")].find((select) => select.ariaLabel === focused)?.focus();
-sessionStorage.removeItem("model-focus");

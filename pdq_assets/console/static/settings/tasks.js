@@ -32,11 +32,16 @@ function tasksOf(moment) {
   });
 }
 
+const written = () => JSON.stringify([...form.querySelectorAll("li :is(select, textarea)")].map((each) => each.value));
+let saved = written();
+addEventListener("beforeunload", (event) => written() !== saved && event.preventDefault());
+
 form.addEventListener("click", ({ target }) => actions[target.dataset.action]?.(target));
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   try {
     const reply = await send("/settings/tasks", { ...form.dataset, before: tasksOf("before"), after: tasksOf("after") });
+    saved = written();
     reloadWith(reply.message);
   } catch (error) {
     showError(error);
