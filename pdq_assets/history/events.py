@@ -398,6 +398,10 @@ class Backfilled(WarehouseRequest):
 # --- Runs and checks
 
 
+class RunRequested(WarehouseRequest):
+    TYPE = "run.requested"
+
+
 class RunStarted(Event):
     TYPE = "run.started"
     run: str
