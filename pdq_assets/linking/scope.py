@@ -12,6 +12,7 @@ ROWS_PER_SEARCH = 3000
 ROWS_PER_NUMBER = 8
 RECENT_MONTHS = 3
 OPEN_MONTHS = 12
+REPEAT_DAYS = 180
 
 _NAME = "lower(left(payee, 10))"  # banks cut names short
 _OTHER_SIDE = "is_payout <> of_payout"
@@ -28,9 +29,10 @@ def rows_in_play(connection: Connection) -> str:
         return "legs"
     _lay_edges(connection)
     connection.execute(f"""
+        -- By number, the rows of a new file are found without reading the texts of older ones.
         CREATE OR REPLACE TEMP TABLE fresh_rows AS
-        SELECT *, date_trunc('month', paid_on) AS month
-        FROM {_NODES} SEMI JOIN fresh USING (payment);
+        SELECT *, date_trunc('month', paid_on) AS month FROM {_NODES}
+        SEMI JOIN (SELECT row_id FROM legs SEMI JOIN fresh USING (payment)) USING (row_id);
 
         CREATE OR REPLACE TEMP TABLE searched AS
         WITH settled AS (
@@ -52,13 +54,17 @@ def rows_in_play(connection: Connection) -> str:
     fresh = max(count(connection, "fresh_rows"), 1)
     reach = min(max(ROWS_PER_SEARCH // fresh, 3), 24)
     open_rows = "(FROM searched WHERE is_open)"
+    [(since,)] = connection.execute(
+        f"SELECT greatest(min(paid_on) - {REPEAT_DAYS}, DATE '0001-01-01') FROM fresh_rows"
+    ).fetchall()
+    repeated = f"(FROM {_NODES} WHERE paid_on >= DATE '{since}')"
     # Rivals on a fresh row's own side come along the edges, but for one that it may repeat.
     near = f"""
         SELECT hash(payment) FROM fresh
         UNION {_sharing("number", min(reach - 1, ROWS_PER_NUMBER))}
         UNION {_sharing(f"number, {_NAME}", ROWS_PER_NUMBER)}
         UNION {_sharing("number, amount", ROWS_PER_NUMBER)}
-        UNION {_nearest(_NODES, "amount, payee", 1, among="true")}
+        UNION {_nearest(repeated, "amount, payee", 1, among="true")}
         UNION {_nearest(open_rows, "amount", reach // 3)}
         UNION {_nearest(open_rows, f"amount, {_NAME}", reach)}
         UNION {_nearest(open_rows, "lower(payee)", reach)}

@@ -5,6 +5,7 @@ from benchmarks.link_peers import f1
 from benchmarks.links import write_csv
 from pdq_assets.history.events import LinksBatch, ModelTrained
 from pdq_assets.history.journal import latest, replay
+from pdq_assets.linking import scope
 from tests.desk import HEADER
 
 
@@ -41,7 +42,9 @@ def test_a_model_is_trained_again_only_when_there_is_much_more_to_learn(desk):
     assert f1(links(desk), set(made.links)) > 0.93
 
 
-def test_a_withdrawn_payout_frees_its_order_for_another(desk):
+def test_a_withdrawn_payout_frees_its_order_for_another(desk, monkeypatch):
+    monkeypatch.setattr(scope, "SMALL_LEDGER", 0)
+    monkeypatch.setattr(scope, "MOSTLY_FRESH", 9)
     add(desk, "orders", "orders.csv", [("o", "2024-03-01", "731.19", "Quux", "Invoice 5550123")])
     add(desk, "payouts", "named.csv", [("p", "2024-03-09", "731.19", "Quux", "5550123")])
     add(desk, "payouts", "bare.csv", [("q", "2024-03-12", "731.19", "Quux", "Transfer")])
