@@ -1,6 +1,7 @@
 """Keeps the loaded tables equal to the published figures, replacing only what the log changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC
 from importlib.metadata import version
 from typing import Any
@@ -48,7 +49,7 @@ State = Mapping[str, Any]
 
 def load_figures(project: Project, registry: Registry, tables: Sequence[Table]) -> None:
     session = registry.session
-    with session.warehouse.workbench(session) as bench:
+    with session.warehouse.workbench(session) as bench, _joins_as_written(bench):
         view = define_view(project, bench, project.log.head())
         if view.published is None:
             raise PdqError("Nothing has been published yet", remedy="Run `pdq run`.")
@@ -83,6 +84,16 @@ def load_figures(project: Project, registry: Registry, tables: Sequence[Table]) 
             registry.save_loads(
                 {table.id: state if table.id == PAYMENTS else True for table in tables}
             )
+
+
+@contextmanager
+def _joins_as_written(bench: Connection) -> Iterator[None]:
+    """The views name their widest table first. DuckDB misjudges its size, and would hash it."""
+    bench.execute("SET GLOBAL disabled_optimizers = 'join_order,build_side_probe_side'")
+    try:
+        yield
+    finally:
+        bench.execute("RESET GLOBAL disabled_optimizers")
 
 
 def _held(project: Project, registry: Registry, tables: Sequence[Table]) -> State | None:

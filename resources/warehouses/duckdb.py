@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from resources.errors import PdqError
 from resources.sql import MONEY, Connection, connect, literal, parquet
 from resources.warehouses.ddl import Sql
 from resources.warehouses.definition import MARTS, Key, Table, shortened
@@ -18,6 +19,7 @@ from resources.warehouses.session import Session
 from resources.warehouses.tracing import Trace
 from resources.warehouses.warehouse import Warehouse
 
+_MAGIC = b"DUCK"
 _LIMITS = ("memory_limit", "threads")
 
 
@@ -115,6 +117,8 @@ class DuckDB(Warehouse):
         with connect() as connection:
             connection.execute(f"ATTACH {literal(self.private)} AS warehouse; USE warehouse")
             connection.execute("SET TimeZone = 'UTC'")
+            # By default each thread holds five row groups before it compresses any.
+            connection.execute("SET GLOBAL write_buffer_row_group_count = 1")
             yield connection
 
     @contextmanager
@@ -145,10 +149,24 @@ class DuckDB(Warehouse):
             session.run("CHECKPOINT warehouse", "checkpoint", "warehouse")
         if self.exists() and _stamp(self.published) == _stamp(self.private):
             return
+        self._refuse_to_replace_other_files()
         self.published.parent.mkdir(parents=True, exist_ok=True)
         partial = self.published.with_name(f".{self.published.name}.partial")
         shutil.copy2(self.private, partial)
         partial.replace(self.published)
+
+    def _refuse_to_replace_other_files(self) -> None:
+        if not self.exists():
+            return
+        if self.published.is_file():
+            with self.published.open("rb") as file:
+                if file.read(12)[8:] == _MAGIC:
+                    return
+        raise PdqError(
+            "it is not a DuckDB file, so the warehouse does not replace it",
+            place=str(self.published),
+            remedy="Give `warehouse.path` in pdq.yaml another name, or delete that file.",
+        )
 
     def reset(self) -> None:
         """Readers keep their copy until the next one is swapped in."""

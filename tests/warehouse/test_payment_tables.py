@@ -1,9 +1,12 @@
 """The tables that the marts are made from, and the layers of a source that has no structure."""
 
+import pytest
+
 from pdq_assets.history.sensitive import guarded_contracts
 from pdq_assets.history.view import open_view
 from pdq_assets.marts import figures
 from pdq_assets.marts.loaded import loaded_definitions
+from resources.errors import PdqError
 from tests.warehouse.site import plain, unordered
 
 SHOWN = ("payment", "id", "amount", "payee", "status", "status_by", "category", "category_by")
@@ -115,3 +118,11 @@ def test_a_models_sensitive_attribute_reaches_the_payment_tables(on_duckdb):
         "other",
     }
     assert links.column("order_id").tags == {"sensitivity": "secret", "domain": "d"}
+
+
+def test_the_readers_copy_never_replaces_another_kind_of_file(on_duckdb):
+    on_duckdb.configure({"path": "rules.yaml"})
+    rules = (on_duckdb.desk.root / "rules.yaml").read_bytes()
+    with pytest.raises(PdqError, match="not a DuckDB file"):
+        on_duckdb.project.warehouse.swap_in()
+    assert (on_duckdb.desk.root / "rules.yaml").read_bytes() == rules
