@@ -14,6 +14,7 @@ from pdq_assets.history.events import (
     FileRetried,
     Published,
     RunFinished,
+    RunRequested,
     RunStarted,
     WarehouseRequest,
 )
@@ -48,10 +49,11 @@ def pending_files(project: Project, sources: Collection[str]) -> str | None:
 
 
 def pending_decisions(project: Project) -> str | None:
-    """The newest decision that no finished run has seen, else figures that none has loaded."""
+    """The newest decision or request that no finished run has seen, else figures none loaded."""
     finished = latest(project, RunFinished)
     started, ended = (finished.event.started, finished.seq) if finished else (0, 0)
-    unseen = replay(project, Decision, DecisionUndone, FileRetried, after=started, last=1)
+    asked = (Decision, DecisionUndone, FileRetried, RunRequested)
+    unseen = replay(project, *asked, after=started, last=1)
     newest = unseen or replay(project, Published, after=ended, last=1)
     return str(newest[0].seq) if newest else None
 

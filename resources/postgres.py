@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
-from urllib.parse import unquote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 from resources.environment import without_secrets
 from resources.errors import PdqError
@@ -164,7 +164,10 @@ class Database:
 
         given = _CLIENT_OPTIONS | parse_dsn(self.url)
         options = f"{given.get('options', '')} -c search_path={schema}".strip()
-        return f"postgresql+psycopg2://?{urlencode(given | {'options': options})}"
+        # Only there does SQLAlchemy hide it when it shows the URL.
+        password = given.pop("password", None)
+        login = f":{quote(password, safe='')}@" if password else ""
+        return f"postgresql+psycopg2://{login}?{urlencode(given | {'options': options})}"
 
     def holds(self, lease: str) -> bool:
         return (self.url, lease) in _LEASES.sessions

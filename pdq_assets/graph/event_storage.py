@@ -13,11 +13,16 @@ import sqlalchemy
 from dagster._core.event_api import EventHandlerFn
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 from dagster._core.storage.event_log.polling_event_watcher import SqlPollingEventWatcher
+from dagster._serdes import ConfigurableClassData
 
 LOCK_WAIT_SECONDS = 60
 
 
 class EventStorage(ConsolidatedSqliteEventLogStorage):
+    def __init__(self, base_dir: str, inst_data: ConfigurableClassData | None = None) -> None:
+        super().__init__(base_dir, inst_data)
+        self._init_db()  # type: ignore[no-untyped-call]  # a killed run may have left it half made
+
     def has_table(self, table_name: str) -> bool:
         return sqlalchemy.inspect(self._engine).has_table(table_name)
 

@@ -147,7 +147,9 @@ def test_figures_that_do_not_balance_are_never_published(desk, monkeypatch):
     assert not (desk.root / ".pdq/warehouse.duckdb").exists()
 
 
-def test_an_empty_project_runs(desk):
+def test_an_empty_project_runs_even_if_dagsters_storage_was_left_half_made(desk):
+    (desk.root / ".pdq/dagster/history").mkdir(parents=True)
+    (desk.root / ".pdq/dagster/history/event_log.db").touch()
     assert desk.pdq("run").exit_code == 0
     assert mart(desk, "SELECT count(*) FROM payments") == [(0,)]
 

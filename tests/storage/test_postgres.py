@@ -6,6 +6,7 @@ from contextlib import closing
 
 import psycopg2
 import pytest
+import sqlalchemy
 
 from resources import postgres
 from resources.errors import PdqError
@@ -146,3 +147,13 @@ def test_a_bad_address_is_explained_without_its_secret(desk, monkeypatch, settin
     with pytest.raises(PdqError, match=message) as refusal:
         desk.pdq("report")
     assert "hunter22" not in str(refusal.value)
+
+
+def test_dagster_reaches_the_same_database_in_a_schema_of_its_own(log):
+    url = log.database.url.replace("postgres@", "postgres:hunter%2F22@")
+    engine = sqlalchemy.create_engine(postgres.Database(url, "").for_sqlalchemy("pdq_dagster"))
+    assert (engine.url.password, "hunter" in repr(engine)) == ("hunter/22", False)
+    with engine.connect() as connection:
+        found = connection.exec_driver_sql("SELECT current_schema, identity::text FROM pdq.log")
+        assert found.all() == [("pdq_dagster", log.identity)]
+    engine.dispose()

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -27,6 +28,9 @@ from pdq_assets.graph.cluster.steps import Briefing, Request, Result, graph_dige
 from pdq_assets.graph.home import dagster_instance
 from pdq_assets.project.folder import Project, messages
 from resources.errors import PdqError
+
+# Kinds of object that a worker need not keep in its cache from one run to the next.
+_READ_ONCE = ("raw", "blocks", "scratch")
 
 
 def serve_queue(own: Project, broker: Broker, queue: str) -> None:
@@ -158,6 +162,8 @@ class _Steps:
         self._leaving.close()
         briefing = Briefing.model_validate_json(self._tickets.handed_over(run_id) or "")
         project = _Borrowed(self._own, briefing.outline.settings, self._state)
+        for kind in _READ_ONCE:
+            shutil.rmtree(project.store.folder / kind, ignore_errors=True)
         instance = self._leaving.enter_context(dagster_instance(project))
         [run] = instance.get_runs(dg.RunsFilter(run_ids=[run_id]))
         repository = build_definitions(project, briefing.outline).get_repository_def()
