@@ -1,7 +1,7 @@
 """Keeps the loaded tables equal to the published figures, replacing only what the log changed."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC
 from importlib.metadata import version
 from typing import Any
@@ -49,7 +49,7 @@ State = Mapping[str, Any]
 
 def load_figures(project: Project, registry: Registry, tables: Sequence[Table]) -> None:
     session = registry.session
-    with session.warehouse.workbench(session) as bench, _joins_as_written(bench):
+    with session.warehouse.workbench(session) as bench:
         view = define_view(project, bench, project.log.head())
         if view.published is None:
             raise PdqError("Nothing has been published yet", remedy="Run `pdq run`.")
@@ -66,7 +66,8 @@ def load_figures(project: Project, registry: Registry, tables: Sequence[Table]) 
             [view.published.seq, day],
         )
         state = moment | {"basis": _basis(project, moment), "spellings": _fix_spellings(bench)}
-        bench.execute(_TOTALS)
+        with _joins_as_written(bench):
+            bench.execute(_TOTALS)
         _define_landings(project, bench)
         is_partial = held is not None and _narrow(view, held, state)
         # The marts' tests may then leave out the rows that passed before.
@@ -80,7 +81,10 @@ def load_figures(project: Project, registry: Registry, tables: Sequence[Table]) 
             registry.forget_loads(table.id for table in tables)
             for table in sorted(tables, key=lambda table: table.id != CHANGES):
                 _let_go(registry, table, is_partial=is_partial)
-                session.warehouse.load_from(session, table, bench, f"wanted_{table.name}", scratch)
+                with _joins_as_written(bench) if table.id == PAYMENTS else nullcontext():
+                    session.warehouse.load_from(
+                        session, table, bench, f"wanted_{table.name}", scratch
+                    )
             registry.save_loads(
                 {table.id: state if table.id == PAYMENTS else True for table in tables}
             )
@@ -88,7 +92,7 @@ def load_figures(project: Project, registry: Registry, tables: Sequence[Table]) 
 
 @contextmanager
 def _joins_as_written(bench: Connection) -> Iterator[None]:
-    """The views name their widest table first. DuckDB misjudges its size, and would hash it."""
+    """`payments` names its widest table first. DuckDB misjudges its size, and would hash it."""
     bench.execute("SET GLOBAL disabled_optimizers = 'join_order,build_side_probe_side'")
     try:
         yield

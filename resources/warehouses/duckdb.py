@@ -19,6 +19,8 @@ from resources.warehouses.session import Session
 from resources.warehouses.tracing import Trace
 from resources.warehouses.warehouse import Warehouse
 
+# A load holds some row groups uncompressed for each thread, so they are few and small.
+ROW_GROUP_ROWS = 32_768
 _MAGIC = b"DUCK"
 _LIMITS = ("memory_limit", "threads")
 
@@ -115,9 +117,9 @@ class DuckDB(Warehouse):
     def cursor(self, trace: Trace) -> Iterator[Any]:
         self.private.parent.mkdir(parents=True, exist_ok=True)
         with connect() as connection:
-            connection.execute(f"ATTACH {literal(self.private)} AS warehouse; USE warehouse")
-            connection.execute("SET TimeZone = 'UTC'")
-            # By default each thread holds five row groups before it compresses any.
+            options = f"ROW_GROUP_SIZE {ROW_GROUP_ROWS}"
+            connection.execute(f"ATTACH {literal(self.private)} AS warehouse ({options})")
+            connection.execute("USE warehouse; SET TimeZone = 'UTC'")
             connection.execute("SET GLOBAL write_buffer_row_group_count = 1")
             yield connection
 
