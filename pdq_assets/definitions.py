@@ -119,7 +119,7 @@ def build_definitions(project: Project, outline: Outline | None = None) -> dg.De
             ),
             change_sensor(
                 name="decisions",
-                description="Starts a run after new decisions or requests, so the warehouse shows them.",
+                description="Starts a run after decisions or requests, so the marts show them.",
                 job_name=JOB,
                 pending=lambda: pending_decisions(project),
                 is_running=project.is_running,
