@@ -25,6 +25,14 @@ FILE_KEY, LOADED_AT = technical.FILE_KEY.name, technical.LOADED_AT.name
 CHECKSUM = technical.CHECKSUM.name
 # Working columns.
 FEED, PLACE, STEP, NEXT, CHANGES = "__feed", "__place", "__step", "__next", "__changes"
+# Cast to text, 7 is 7.00000000 once its column has widened, and true is 1 in T-SQL. Its RTRIM
+# takes only spaces.
+_AS_WRITTEN = {
+    "decimal": "REPLACE(RTRIM(REPLACE("
+    "REPLACE(RTRIM(REPLACE({}, '0', ' ')), ' ', '0')"
+    ", '.', ' ')), ' ', '.')",
+    "boolean": "REPLACE(REPLACE({}, '1', 'true'), '0', 'false')",
+}
 
 
 def add_keys(sql: Sql, entity: Entity, files: Files | None) -> Node:
@@ -133,8 +141,11 @@ def _field(sql: Sql, leaf: Leaf, column: Column) -> Node:
         return value
     if leaf.column.type == "text":
         return sql.from_text(value, column.type)
-    is_text = column.type == "text"
-    return sql.as_text(value, leaf.column.type) if is_text else sql.cast(value, column.type)
+    if column.type != "text":
+        return sql.cast(value, column.type)
+    text = sql.as_text(value, leaf.column.type)
+    template = _AS_WRITTEN.get(leaf.column.type)
+    return sql.cast(sql.fragment(template, text), "text") if template else text
 
 
 def _key(sql: Sql, entity: Entity, leaves: Sequence[Leaf]) -> Node:
@@ -151,23 +162,31 @@ def _any_given(sql: Sql, leaves: Sequence[Leaf]) -> Node:
 def _rows(
     sql: Sql, feed: Feed, values: dict[str, Node], used: Sequence[Leaf], files: Files | None
 ) -> exp.Select:
-    """The feed's base table, joined to those of its ancestors that hold a used field."""
-    own = f"level{feed.level.depth}"
-    rows = trees.select(sql, values, sql.table(feed.level.table, own))
-    for ancestor in feed.level.ancestors:
-        if any(leaf.depth == ancestor.depth for leaf in used):
+    """The base table of the feed's anchor, joined to the others that a used field needs."""
+    anchor, depths = feed.anchor, {leaf.depth for leaf in used}
+    own = f"level{anchor.depth}"
+    rows = trees.select(sql, values, sql.table(anchor.table, own))
+    for ancestor in anchor.ancestors:
+        if ancestor.depth in depths:
             alias = f"level{ancestor.depth}"
-            place = [ROW_ID, *(technical.index(d + 1).name for d in range(ancestor.depth))]
-            on = trees.same(sql, place, alias, own)
+            on = trees.same(sql, _place(ancestor.depth), alias, own)
             rows = rows.join(sql.table(ancestor.table, alias), on=on, copy=False)
+    for inner in (*feed.level.ancestors, feed.level)[anchor.depth + 1 : max(depths) + 1]:
+        alias, above = f"level{inner.depth}", inner.depth - 1
+        on = trees.same(sql, _place(above), alias, f"level{above}")
+        rows = rows.join(sql.table(inner.table, alias), on=on, join_type="left", copy=False)
     return rows if files is None else rows.where(files.hold(sql.column(FILE_KEY, own)), copy=False)
+
+
+def _place(depth: int) -> list[str]:
+    return [ROW_ID, *(technical.index(each + 1).name for each in range(depth))]
 
 
 def _mentioned(sql: Sql, entity: Entity, mention: Mention, files: Files | None) -> exp.Select:
     parts = zip(mention.leaves, entity.key_columns, strict=True)
     values = {column.name: _field(sql, leaf, column) for leaf, column in parts}
     values[KEY] = _key(sql, entity, mention.leaves)
-    values[ROW_ID] = sql.column(ROW_ID, f"level{mention.feed.level.depth}")
+    values[ROW_ID] = sql.column(ROW_ID, f"level{mention.feed.anchor.depth}")
     rows = _rows(sql, mention.feed, values, mention.leaves, files)
     return rows if mention.is_own else rows.where(_any_given(sql, mention.leaves), copy=False)
 
@@ -175,7 +194,7 @@ def _mentioned(sql: Sql, entity: Entity, mention: Mention, files: Files | None) 
 def _observed(
     sql: Sql, entity: Entity, feed: Feed, columns: Sequence[Column], files: Files | None
 ) -> exp.Select:
-    own = f"level{feed.level.depth}"
+    own = f"level{feed.anchor.depth}"
     values = {column.name: sql.cast(exp.Null(), column.type) for column in columns}
     values |= {n: _field(sql, leaf, entity.attributes[n]) for n, leaf in feed.attributes.items()}
     for at, name in enumerate(feed.relationships):
@@ -189,7 +208,10 @@ def _observed(
     values[FEED] = trees.number(next(at for at, each in enumerate(entity.feeds) if each is feed))
     values[PLACE] = trees.number(1)
     if feed.level.depth:
-        indexes = (sql.column(technical.index(d + 1).name, own) for d in range(feed.level.depth))
+        indexes = (
+            sql.column(technical.index(depth).name, f"level{max(depth, feed.anchor.depth)}")
+            for depth in range(1, feed.level.depth + 1)
+        )
         values[PLACE] = trees.over(exp.RowNumber(), [sql.column(ROW_ID, own)], indexes)
 
     rows = _rows(sql, feed, values, feed.leaves, files)

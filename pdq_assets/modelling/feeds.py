@@ -24,10 +24,14 @@ class ModelError(PdqError):
 
 @dataclass(frozen=True)
 class Feed:
-    """One row of `level` says what these attributes and relationships were, from some time on."""
+    """One row of `level` says what these attributes and relationships were, from some time on.
+
+    So does a row of `anchor`, which holds the key and the time, even if its lists are empty.
+    """
 
     source: SourceLayers
     level: Level
+    anchor: Level
     attributes: Mapping[str, Leaf]
     relationships: Mapping[str, tuple[Leaf, ...]]
     valid_from: Leaf | None
@@ -93,9 +97,11 @@ def resolve_feed(
         if level.path != deepest.path[: len(level.path)]:
             cause = f"it mixes the lists `{join_path(level.path)}` and `{join_path(deepest.path)}`"
             raise ModelError(name, here, cause, "Give each an entry of its own under `sources`.")
+    telling = [*(mapped[part][0] for part in model.key), *filter(None, [began])]
     return Feed(
         source,
         deepest,
+        (*deepest.ancestors, deepest)[max(each.depth for each in telling)],
         {target: leaves[0] for target, leaves in mapped.items() if target in model.attributes},
         {target: leaves for target, leaves in mapped.items() if target in model.relationships},
         began,

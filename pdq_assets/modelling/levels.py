@@ -13,6 +13,7 @@ from pdq_assets.project.folder import contract_file
 from pdq_assets.project.governance import Naming
 from pdq_assets.project.headers import header_key
 from pdq_assets.project.structure import (
+    SYSTEM_COLUMNS,
     Declared,
     FieldPath,
     Structure,
@@ -26,6 +27,8 @@ from resources.errors import PdqError
 from resources.warehouses.definition import Column, DataType, Key, Table
 
 PAYLOAD = "payload"
+# SQL Server allows a table 1,024 columns. An object whose keys are ids would soon have more.
+MOST_FIELDS = 900
 
 
 @dataclass(frozen=True)
@@ -116,13 +119,30 @@ class SourceLayers:
         is_declared = self._declared.get(path, Declared()).type is not None
         return path[-1] == XML_TEXT and path[:-1] in self.leaves and not is_declared
 
-    def unmatched_sensitive(self) -> list[str]:
+    def doubts(self) -> Iterator[str]:
+        """What the contract's author would not expect, though the tables can be built."""
         fed = {header_key(h) for headers in self.contract.columns.values() for h in headers}
-        return [
-            entry
-            for entry in self.contract.sensitive
-            if header_key(entry) not in fed and not any(_names(entry, p) for p in self.leaves)
-        ]
+        for entry in self.contract.sensitive:
+            if header_key(entry) not in fed and not any(_names(entry, p) for p in self.leaves):
+                yield f'no field matches the sensitive "{entry}".'
+        has_files = len(self.seen.kinds) > len(self.seen.own_fields)
+        for path, field in self._declared.items() if has_files else ():
+            if field.is_masked and not any(_starts_with(p, path) for p in self.seen.kinds):
+                yield f'no file has had "{join_path(path)}", which has a `sensitivity`.'
+        for level in self.levels:
+            if left := self._left_out(self._fields(level.path, ())):
+                yield (
+                    f"{level.table.id} has no room for {len(left):,} of its fields, from"
+                    f' "{join_path(left[0])}" on. They are in {self.published.id}.'
+                    " Declare any that you need."
+                )
+
+    def _fields(self, level: FieldPath, key: tuple[FieldPath, ...]) -> dict[FieldPath, DataType]:
+        held = (path for path in self._paths(key) if self._list_holding(path) == level)
+        return {path: kind for path in held if (kind := self._type(path))}
+
+    def _left_out(self, fields: Iterable[FieldPath]) -> list[FieldPath]:
+        return [path for path in list(fields)[MOST_FIELDS:] if path not in self._declared]
 
     def _paths(self, more: tuple[FieldPath, ...]) -> list[FieldPath]:
         """In the order met, so that a new field never takes the name of an earlier one."""
@@ -163,11 +183,15 @@ class SourceLayers:
         above = [level.declared for level in reversed(ancestors)]
         domain = tags_of(declared, *above)
         inherited = [self._with_domain(k, domain) for k in (ancestors[-1].keys if path else ())]
-        names = Names(leaf.column.name for leaf in inherited)
+        fields = self._fields(path, key)
+        left_out = set(self._left_out(fields)).difference(key)
+        names = Names([*SYSTEM_COLUMNS, *(leaf.column.name for leaf in inherited)])
+        for field in fields:
+            self._keep_name(field, names)
         own = {
             field: Leaf(field, len(ancestors), self._column(field, kind, names))
-            for field in self._paths(key)
-            if self._list_holding(field) == path and (kind := self._type(field))
+            for field, kind in fields.items()
+            if field not in left_out
         }
         for field in key:
             if field not in own or own[field].column.type == "json":
@@ -185,6 +209,16 @@ class SourceLayers:
             table = table.model_copy(update={"keys": (unique,)})
         is_lone = OBJECT in self.seen.kinds.get(path, ())
         return Level(path, ancestors, declared, keys, leaves, is_lone, table)
+
+    def _keep_name(self, path: FieldPath, names: Names) -> None:
+        """A declared name is exact, so no field that was met earlier may take it."""
+        name = self._declared.get(path, Declared()).name
+        if name and names.claim(name) != name:
+            raise PdqError(
+                f'"{join_path(path)}" cannot be named "{name}", which its table already has',
+                place=contract_file(self.name),
+                remedy="Give it another `name`.",
+            )
 
     def _table(
         self,
@@ -205,6 +239,7 @@ class SourceLayers:
         indexes = map(technical.index, range(1, len(ancestors) + 1))
         added = (technical.ROW_ID, *indexes, *technical.ORIGIN)
         name = self._table_names.claim(name)
+        self._table_names.claim(f"{name}__masked")  # its view, on PostgreSQL
         return Table(
             layer="base",
             name=name,
@@ -230,9 +265,8 @@ class SourceLayers:
         # An XML namespace is in a column's name only if that tells it from another.
         plain = styled(self._naming, parts if self.seen.is_header(path) else plain_path(parts))
         return Column(
-            name=names.claim(
-                declared.name or (styled(self._naming, parts) if plain in names else plain)
-            ),
+            name=declared.name
+            or names.claim(styled(self._naming, parts) if plain in names else plain),
             type=kind,
             comment=declared.description or f"From {join_path(path)}.",
             tags=tags_of(*around),
@@ -250,12 +284,18 @@ class SourceLayers:
         # A value that is kept whole may hold any field.
         may_hold_any = kind == "json" and self.seen.kinds.get(path) != {VALUES}
         is_listed = self.contract.is_sensitive(path[0]) or any(_names(e, path) for e in entries)
-        is_marked = any(path[: len(marked)] == marked for marked in self._marked)
+        is_marked = any(_starts_with(path, marked) for marked in self._marked)
         return is_listed or is_marked or (may_hold_any and self._has_sensitive)
 
 
 def _is_inside(path: FieldPath, outer: FieldPath) -> bool:
     return len(path) > len(outer) and path[: len(outer)] == outer
+
+
+def _starts_with(path: FieldPath, start: FieldPath) -> bool:
+    """In any spelling, since a later file may write a field otherwise."""
+    keys = [list(map(header_key, plain_path(each))) for each in (path[: len(start)], start)]
+    return keys[0] == keys[1]
 
 
 def _names(entry: str, path: FieldPath) -> bool:

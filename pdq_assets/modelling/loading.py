@@ -56,8 +56,8 @@ def build_layers(
     ]
     has_changed = deploy(project, registry, tables, MODELLED_LAYERS)
     for name, source in blueprint.sources.items():
-        for entry in source.unmatched_sensitive():
-            messages.warning('%s: no field matches the sensitive "%s".', contract_file(name), entry)
+        for doubt in source.doubts():
+            messages.warning("%s: %s", contract_file(name), doubt)
     if not (blueprint.sources or blueprint.entities):
         return []
     loaded = _Loader(project, registry, blueprint, backfill).load(has_changed=has_changed)
@@ -101,6 +101,9 @@ class _Loader:
 
     def _holding(self, table: Table, sources: Collection[str], *logic: Node | str) -> Holding:
         texts = [each if isinstance(each, str) else self.sql.render(each) for each in logic]
+        # A table's staged rows stay the same when these change, though its values may not.
+        contracts = (self.blueprint.sources[name].contract for name in sorted(sources))
+        texts += [f"{contract.declared_types} {contract.format}" for contract in contracts]
         files: list[Delivery] = [delivery for delivery in self.known if delivery.source in sources]
         return Holding(files, digest(texts), self.registry.loads.get(table.id))
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from pdq_assets.history.sensitive import IN_FILE
 from pdq_assets.modelling import technical
-from pdq_assets.modelling.levels import Leaf, SourceLayers
+from pdq_assets.modelling.levels import PAYLOAD, Leaf, SourceLayers
 from pdq_assets.project.headers import header_key
 from resources.warehouses.definition import LOADED, Column, Table
 
@@ -28,7 +28,7 @@ class PaymentViews:
     @cached_property
     def published(self) -> Table:
         own = [leaf.column.model_copy(update={"name": leaf.path[0]}) for leaf in self.own]
-        is_hidden = any(leaf.column.sensitive for leaf in self.others)
+        is_hidden = self.source.published.column(PAYLOAD).sensitive
         columns = (*own, OTHER.model_copy(update={"sensitive": is_hidden}), *ADDED)
         parts = {"columns": columns, "inputs": (PAYMENTS,), "is_view": True}
         return self.source.published.model_copy(update=parts)

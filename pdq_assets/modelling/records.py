@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC
+from functools import lru_cache
 from pathlib import Path
 
 from pdq_assets.history.deliveries import Delivery
@@ -12,6 +13,8 @@ from pdq_assets.payments.staged_rows import ROWS_PER_DELIVERY
 from pdq_assets.project.folder import Project
 from pdq_assets.staging.kinds import DOCUMENT
 from pdq_assets.staging.reading.result import OTHER_PREFIX
+from pdq_assets.staging.spelling import standard
+from pdq_assets.staging.structured import typed_headers
 from resources.sql import connect, identifier, literal, literals, parquet
 
 
@@ -26,15 +29,23 @@ def write_records(
             groups[document].append((delivery, project.store.path(staged.object)))
     rows = " UNION ALL ".join(_select(document, group) for document, group in groups.items())
     whole = f"SELECT *, md5({PAYLOAD}) AS {technical.CHECKSUM.name} FROM ({rows})"
+
+    @lru_cache(maxsize=65_536)
+    def spelt(text: str, kind: str) -> str:
+        return standard(text, kind, source.contract.format) or ""
+
     with connect() as connection:
+        connection.create_function("spelt", spelt.__call__, ["VARCHAR", "VARCHAR"], "VARCHAR")
         connection.execute(f"COPY ({whole}) TO {literal(output)} (FORMAT parquet)")
 
 
 def _row_as_json(source: SourceLayers, headers: Sequence[str]) -> str:
-    """Every value is text, as in the file, so no platform reads an amount as a binary fraction."""
+    """Every value is text, so no platform reads an amount as a binary fraction."""
     members = {name: name for name in source.seen.own_fields}
+    typed = typed_headers(headers, source.contract.declared_types)
     for header, name in source.seen.fields_of(headers).items():
-        members[name] = identifier(OTHER_PREFIX + header)
+        value = identifier(OTHER_PREFIX + header)
+        members[name] = f"spelt({value}, {literal(typed[header])})" if header in typed else value
     # PostgreSQL's jsonb cannot hold a zero byte.
     pairs = (f"{literal(n)}, replace({v}::VARCHAR, chr(0), chr(65533))" for n, v in members.items())
     return f"json_object({', '.join(pairs)})::VARCHAR"

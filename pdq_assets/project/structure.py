@@ -13,6 +13,8 @@ from resources.warehouses.definition import NAME_BYTES, DataType
 FieldPath = tuple[str, ...]
 
 TECHNICAL = "__"
+# PostgreSQL gives every table these.
+SYSTEM_COLUMNS = ("xmin", "xmax", "cmin", "cmax", "ctid", "tableoid")
 # Any other `sensitivity` masks a field.
 OPEN_SENSITIVITIES = ("public", "internal", "general", "low", "none")
 
@@ -53,6 +55,8 @@ def shorthand_for(setting: str) -> Callable[[object], object]:
 def _column_name(name: str) -> str:
     if name.startswith(TECHNICAL):
         raise ValueError(f"names that start with {TECHNICAL} are kept for technical columns")
+    if name in SYSTEM_COLUMNS:
+        raise ValueError(f"PostgreSQL keeps the name {name} for a column of its own")
     if not (name.isprintable() and name == name.strip() and 0 < len(name.encode()) <= NAME_BYTES):
         raise ValueError(f"a name is one line of up to {NAME_BYTES} bytes, with no outer spaces")
     return name

@@ -51,7 +51,7 @@ def read_documents(
     path: Path, name: str, layout: Layout, declared: Mapping[str, str], output: Path
 ) -> tuple[Reading, Shape] | None:
     """None if the file is of another format, or holds rows and not objects."""
-    survey = Survey(declared)
+    survey = Survey(declared, layout.format)
     with within(name), closing(Scratch()) as scratch:
         limits.enforce(path.stat().st_size, limits.FILE_BYTES, "bytes")
         unpacker, whole = Unpacker(path.stat().st_size, scratch), scratch.new_path()

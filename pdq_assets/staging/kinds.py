@@ -1,11 +1,10 @@
 """What kind of value a field holds, judged so that every platform's cast of it succeeds."""
 
-import math
 import re
 from collections.abc import Collection
-from datetime import datetime
 from decimal import Decimal
 
+from pdq_assets.staging.spelling import is_on_the_calendar
 from resources.warehouses.definition import DataType, holds
 
 DOCUMENT = "document"  # the staged column that holds a nested record as JSON
@@ -17,15 +16,10 @@ PADDED = "padded"
 
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,19})\.[0-9]{1,8}")
-_DATE = re.compile(r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}")
-_TIME = r"[T ]([01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}(\.[0-9]{1,7})?(Z|[+-](0[0-9]|1[0-4]):[0-9]{2})?"
+_DATE = re.compile(r"([12][0-9]{3}|0001|9999)-[0-9]{2}-[0-9]{2}")  # those two stand for no limit
+# Platforms differ on whether to round or cut a seventh decimal of a second.
+_TIME = r"[T ]([01][0-9]|2[0-3]):[0-9]{2}:[0-9]{2}(\.[0-9]{1,6})?(Z|[+-](0[0-9]|1[0-4]):[0-9]{2})?"
 _TIMESTAMP = re.compile(_DATE.pattern + _TIME)
-_DECLARED = {
-    "integer": re.compile(r"[-+]?[0-9]{1,18}"),
-    "decimal": re.compile(r"[-+]?[0-9]{1,20}(\.[0-9]{1,8})?"),
-    "float": re.compile(r"[-+]?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?"),
-    "boolean": re.compile(r"true|false|1|0", re.IGNORECASE),
-}
 EXAMPLES = {
     "text": "a single value",
     "integer": "a whole number",
@@ -48,7 +42,7 @@ def kind_of_text(text: str, *, untyped: bool) -> str:
         if _DECIMAL.fullmatch(text):
             return PADDED if text.endswith("0") else "decimal"
     for kind, pattern in (("date", _DATE), ("timestamp", _TIMESTAMP)):
-        if pattern.fullmatch(text) and _is_on_the_calendar(text):
+        if pattern.fullmatch(text) and is_on_the_calendar(text):
             return kind
     return "text"
 
@@ -59,14 +53,6 @@ def number_text(number: int | Decimal) -> str:
         return str(number)
     text = f"{number:f}"
     return text.rstrip("0").removesuffix(".") if "." in text else text
-
-
-def fits(text: str, declared: str) -> bool:
-    if declared in ("text", "json") or not text:
-        return True
-    if pattern := _DECLARED.get(declared):
-        return bool(pattern.fullmatch(text)) and (declared != "float" or math.isfinite(float(text)))
-    return declared != "list" and kind_of_text(text, untyped=False) in (declared, "date")
 
 
 def type_for(kinds: Collection[str]) -> DataType | None:
@@ -96,11 +82,3 @@ def feeds(kinds: Collection[str], needed: DataType) -> bool:
     given = type_for(as_numbers(kinds))
     is_number = given in ("integer", "decimal")
     return given is not None and (holds(needed, given) or (is_number and needed == "float"))
-
-
-def _is_on_the_calendar(text: str) -> bool:
-    try:
-        datetime.fromisoformat(text)
-    except ValueError:
-        return False
-    return True

@@ -13,12 +13,12 @@ from pdq_assets.staging.kinds import (
     OBJECTS,
     VALUES,
     as_numbers,
-    fits,
     kind_of_text,
     type_for,
 )
 from pdq_assets.staging.reading.read import read_file
 from pdq_assets.staging.reading.result import OTHER_PREFIX, Reading
+from pdq_assets.staging.spelling import standard
 from pdq_assets.staging.survey import XML_TEXT, misfit
 from resources.sql import Connection, connect, identifier, parquet, stream
 
@@ -43,14 +43,19 @@ def read_structured(
     if not payments and (nested := read_documents(path, name, layout, declared, output)):
         return nested
     reading = read_file(path, name, layout, output, payments=payments, infer=infer)
-    types = {header_key(field): kind for field, kind in declared.items()}
-    for header in reading.other_headers:
-        if (kind := types.get(header_key(header), "text")) not in ("text", "json"):
-            with connect() as connection:
-                for text, row in _distinct(connection, output, header):
-                    if not fits(text, kind):
-                        raise misfit(header, kind, f"{name}, row {row}")
+    for header, kind in typed_headers(reading.other_headers, declared).items():
+        with connect() as connection:
+            for text, row in _distinct(connection, output, header):
+                if standard(text, kind, layout.format) is None:
+                    raise misfit(header, kind, f"{name}, row {row}")
     return reading, None
+
+
+def typed_headers(headers: Iterable[str], declared: Mapping[str, str]) -> dict[str, str]:
+    """Those of a table's headers whose values are declared to be other than text."""
+    types = {header_key(field): kind for field, kind in declared.items()}
+    found = ((header, types.get(header_key(header), "text")) for header in headers)
+    return {header: kind for header, kind in found if kind not in ("text", "json")}
 
 
 def drafted_fields(sampled: Iterable[tuple[Reading, Shape | None, Path]]) -> dict[str, str]:

@@ -5,23 +5,25 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
+from pdq_assets.project.layout import Format
 from pdq_assets.project.structure import FieldPath, abbreviates, join_path, split_path
 from pdq_assets.staging.kinds import (
     EXAMPLES,
     OBJECT,
     OBJECTS,
     VALUES,
-    fits,
     kind_of_text,
     number_text,
 )
 from pdq_assets.staging.reading import limits
 from pdq_assets.staging.reading.result import UnreadableFile
+from pdq_assets.staging.spelling import standard
 
 # Some platforms read JSON numbers as binary fractions, so longer ones are written as text.
 EXACT_DIGITS = 15
 XML_TEXT = "#text"
 
+_JSON = Format()  # its numbers have one spelling, whatever the contract says of text
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -30,12 +32,14 @@ def misfit(path: str, declared: str, place: str = "") -> UnreadableFile:
     return UnreadableFile(
         f'"{path}" is not {EXAMPLES[declared]}',
         place=place,
-        remedy="Correct the file, or change that field's type under `structure` in the contract.",
+        remedy="Correct the file, or change that field's type under `structure` in the contract."
+        " `format` there gives the order of a date's parts, and the decimal mark.",
     )
 
 
 class Survey:
-    def __init__(self, declared: Mapping[str, str]) -> None:
+    def __init__(self, declared: Mapping[str, str], written: Format) -> None:
+        self._format = written
         self._declared = {split_path(path): kind for path, kind in declared.items()}
         self._kinds: dict[FieldPath, set[str]] = {}
         self._types: dict[FieldPath, str | None] = dict(self._declared)
@@ -109,8 +113,10 @@ class Survey:
                 written = f'"{text}"'
         if path and text:
             if declared := self._type(path):
-                if not fits(text, declared):
+                spelt = standard(text, declared, self._format if isinstance(value, str) else _JSON)
+                if spelt is None:
                     raise misfit(join_path(path), declared)
+                written = written if spelt == text else _quoted(spelt)
                 self._note(path, declared)
             else:
                 untyped = self._is_xml or not isinstance(value, str)

@@ -61,7 +61,7 @@ def _names(root: Element) -> dict[str, str]:
         attributes.update(element.attrib)
     own, names = _apart(root.tag)[0], {}
     for mark, written in (("", tags), ("@", attributes)):
-        sharing = defaultdict(list)
+        sharing = defaultdict[tuple[str, str], list[str]](list)
         for name in written:
             namespace, local = _apart(name)
             label = "" if namespace in (own, "") else f"{_label(namespace)}:"

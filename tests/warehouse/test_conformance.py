@@ -119,6 +119,59 @@ def test_two_sources_a_late_file_a_null_a_rerun_and_a_withdrawal(site):
         assert newest not in dict(ids).values()
 
 
+def test_values_as_real_exports_write_them_and_records_whose_lists_are_empty(site):
+    local = {"decimal": ",", "dates": "day-first"}
+    typed = {"fields": {"Born": "date", "Pay": "decimal", "Active": "boolean"}}
+    site.write("sources/staff.yaml", {"role": "other", "format": local, "structure": typed})
+    site.deliver("staff", "1.csv", "No;Born;Pay;Active\n7;03/01/1990;1 200,50;yes\n8;;100;No\n")
+    site.source("crm", fields={"at": "timestamp", "until": "timestamp"})
+    last = "9999-12-31T23:59:59.9999999"
+    phones = {"groups": [{"phones": [{"n": "1"}, {"n": "2"}]}]}
+    site.deliver(
+        "crm",
+        "1.json",
+        [
+            {"no": 7, "at": "2025-01-01T03:00:00.000+0300", "xmin": 1, "until": last, **phones},
+            {"no": 8, "at": "2025-01-01T00:00Z", "masked": [{"a": 1}], "groups": []},
+        ],
+    )
+    from_crm = {"no": "no", "phone": "groups.phones.n"}
+    site.model(
+        "m",
+        key="no",
+        attributes=dict.fromkeys(("no", "phone", "pay", "active"), "text"),
+        sources=[
+            {"source": "crm", "valid_from": "at", "fields": from_crm},
+            {"source": "staff", "fields": {"no": "No", "pay": "Pay", "active": "Active"}},
+        ],
+    )
+    site.build()
+    assert site.rows("base.staff", "born", "pay", "active") == unordered(
+        ("1990-01-03", "1200.5", True), (None, 100, False)
+    )
+    assert site.rows("base.crm", "at", "xmin_2") == unordered(
+        ("2025-01-01", 1), ("2025-01-01", None)
+    )
+    sql = site.project.warehouse.sql
+    until = sql.as_text(sql.column("until"), "timestamp").sql(sql.sqlglot)
+    assert (last[:-1].replace("T", " "),) in site.query(
+        f"SELECT {until} FROM {site.name('base.crm')}"
+    )
+    assert site.rows("base.crm__masked_2", "masked_a") == [(1,)]
+
+    # The key widens to a decimal, and is still the same text.
+    site.deliver("crm", "2.json", [{"no": 7, "at": "2025-02-01", "groups": [{}]}, {"no": 0.5}])
+    site.build()
+    assert site.rows("core.m", "no", "phone", "pay", "active") == unordered(
+        ("7", "2", None, None),
+        ("7", None, None, None),
+        ("7", None, "1200.5", "true"),
+        ("8", None, None, None),
+        ("8", None, "100", "false"),
+        ("0.5", None, None, None),
+    )
+
+
 def test_drift_adds_and_widens_by_itself_but_narrows_only_with_approval(site):
     site.source("stock")
     site.deliver("stock", "one.json", [{"code": 1, "count": 2}])

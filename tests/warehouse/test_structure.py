@@ -7,12 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pdq_assets.modelling import levels
 from pdq_assets.modelling.adoption import adopted_blueprint
 from pdq_assets.modelling.naming import styled
 from pdq_assets.pipeline import take_in_files
 from pdq_assets.project.governance import Naming
+from pdq_assets.project.layout import Format
 from pdq_assets.project.structure import join_path, split_path
 from pdq_assets.staging.kinds import type_for
+from pdq_assets.staging.spelling import standard
+from resources.errors import PdqError
 from resources.warehouses.definition import holds
 from tests.warehouse import scenes
 
@@ -96,10 +100,64 @@ def test_sensitive_paths_match_by_whole_segment(site):
 
 
 def test_a_sensitive_entry_that_matches_nothing_is_told(site, caplog):
-    site.source("s", sensitive=["ibn"])
-    site.deliver("s", "1.json", {"iban": "1"})
+    secret = {"sensitivity": "secret"}
+    site.source("s", sensitive=["ibn"], fields={"crad": secret, "bank.swift": secret})
+    site.deliver("s", "1.json", {"iban": "1", "Bank": {"SWIFT": "2"}})
     site.build()
     assert 'no field matches the sensitive "ibn"' in caplog.text
+    assert 'no file has had "crad"' in caplog.text
+    assert "swift" not in caplog.text
+    assert tables(site)["base.s"].column("bank_swift").sensitive
+
+
+@pytest.mark.parametrize(
+    ("text", "declared", "written", "expected"),
+    [
+        ("2025-01-31 17:30:00+00", "timestamp", {}, "2025-01-31 17:30:00+00:00"),
+        ("2025-01-31T17:30:00.123456789Z", "timestamp", {}, "2025-01-31T17:30:00.123456Z"),
+        ("31.01.2025 9:05", "timestamp", {}, "2025-01-31 09:05:00"),
+        ("0001-01-01T00:00:00+03:00", "timestamp", {}, None),
+        ("2025-01-31T24:00:00", "timestamp", {}, None),
+        ("2025-01-31+03:00", "date", {}, "2025-01-31"),
+        ("2025-01-31T00:00:00", "date", {}, "2025-01-31"),
+        ("2025-01-31T10:00:00", "date", {}, None),
+        ("20250131", "date", {}, "2025-01-31"),
+        ("3/4/2025", "date", {}, None),
+        ("3/4/2025", "date", {"dates": "month-first"}, "2025-03-04"),
+        ("1,234", "decimal", {}, None),
+        ("1,234.50", "decimal", {"decimal": "."}, "1234.50"),
+        ("-1.234,5", "decimal", {"decimal": ","}, "-1234.5"),
+        ("1.2345", "decimal", {"decimal": ","}, "1.2345"),
+        ("1.234.5", "decimal", {"decimal": ","}, None),
+        ("1 2345", "integer", {}, None),
+        ("1e999", "float", {}, None),
+    ],
+)
+def test_a_declared_value_gets_one_spelling_or_none(text, declared, written, expected):
+    assert standard(text, declared, Format(**written)) == expected
+
+
+def test_a_corrected_date_order_reaches_every_layer(site):
+    site.write("inbox/s/1.csv", "id,on\nA,03/04/2025\nB,03/04/2025\n")
+    feed = {"source": "s", "fields": {"id": "id", "on": "on"}}
+    site.model("m", key="id", attributes={"id": "text", "on": "date"}, sources=[feed])
+    for order, day in (("day-first", "2025-04-03"), ("month-first", "2025-03-04")):
+        typed = {"format": {"dates": order}, "structure": {"fields": {"on": "date"}}}
+        site.write("sources/s.yaml", {"role": "other", **typed})
+        site.build()
+        assert site.rows("core.m", "on") == [(day,), (day,)]
+
+
+def test_a_declared_name_is_exact_and_a_table_has_only_so_many_columns(site, monkeypatch, caplog):
+    monkeypatch.setattr(levels, "MOST_FIELDS", 2)
+    site.source("s", fields={"d": {"name": "a"}})
+    site.deliver("s", "1.json", {"a": 1, "b": 2, "c": 3, "d": 4})
+    site.build()
+    assert site.rows("base.s", "a_2", "b", "a") == [(1, 2, 4)]
+    assert 'base.s has no room for 1 of its fields, from "c" on' in caplog.text
+    site.source("s", fields={"d": {"name": "a"}, "b": {"name": "A"}})
+    with pytest.raises(PdqError, match='"d" cannot be named "a"'):
+        site.build()
 
 
 def test_add_drafts_the_structure_and_a_misfit_parks_its_file(site):
