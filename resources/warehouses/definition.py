@@ -90,7 +90,7 @@ class Table(_Frozen):
         return next(column for column in self.columns if column.name == name)
 
     def key_name(self, key: Key) -> str:
-        name = f"{self.name}_{key.kind}"
+        name = f"{self.name}__{key.kind}"
         return shortened(f"{name}_{fingerprint(*key.columns)}" if key.references else name)
 
 

@@ -8,13 +8,15 @@ class FabricSql(PoolSql):
     # Its collations are UTF-8.
     types = {**PoolSql.types, "text": "VARCHAR(MAX)", "json": "VARCHAR(MAX)"}  # noqa: RUF012
     key_text = "VARCHAR(1600)"
-    takes_given_ids = False  # it has no IDENTITY_INSERT
     identity = "IDENTITY"
     unique = "UNIQUE NONCLUSTERED ({}) NOT ENFORCED"
     foreign = f"{PoolSql.foreign} NOT ENFORCED"
 
     def bulk_load(self, table: Table, file: str) -> list[str]:
-        return self.copy_into(table, file)
+        name = self.literal(self.qualified(table)).removeprefix("N")
+        # Its identity takes no seed, so it is told to look at the numbers that were put in.
+        reseed = [f"DBCC CHECKIDENT({name}, RESEED)" for column in table.columns if column.identity]
+        return [*self.copy_into(table, file), *reseed]
 
 
 class Fabric(Pool):

@@ -35,7 +35,8 @@ class PoolSql(TSql):
         return text
 
     def copy_into(self, table: Table, file: str, *options: str) -> list[str]:
-        listed = ", ".join(["FILE_TYPE = 'PARQUET'", *options])
+        given_ids = ["IDENTITY_INSERT = 'ON'" for column in table.columns if column.identity]
+        listed = ", ".join(["FILE_TYPE = 'PARQUET'", *options, *given_ids])
         return [
             f"COPY INTO {self.qualified(table)} ({self.listed(table.column_names)})\n"
             f"FROM {self.literal(file).removeprefix('N')}\nWITH ({listed})"

@@ -18,9 +18,7 @@ class SynapseSql(PoolSql):
         return [f"WITH (DISTRIBUTION = {distribution}, HEAP)"]
 
     def bulk_load(self, table: Table, file: str) -> list[str]:
-        given_ids = ["IDENTITY_INSERT = 'ON'" for column in table.columns if column.identity]
-        credential = "CREDENTIAL = (IDENTITY = 'Managed Identity')"
-        return self.copy_into(table, file, credential, *given_ids)
+        return self.copy_into(table, file, "CREDENTIAL = (IDENTITY = 'Managed Identity')")
 
     def descriptions(self, table: Table, column: Column | None) -> Iterator[Fitting]:
         yield from super().descriptions(table, column)
