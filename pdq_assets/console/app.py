@@ -22,12 +22,17 @@ from pdq_assets.console.pages import (
     report,
     review,
     rules,
+    runs,
     settings,
 )
 from pdq_assets.console.sign_in import SESSION_SECONDS, Provider
 
 _STATIC = [("pdq_assets.console", "static"), ("pdq_assets.reporting", "templates/styles")]
-_PAGES = (report, review, payments, deciding, rules, deliveries, checks, mapping, lineage, settings)
+_PAGES = (
+    *(report, review, payments, deciding, rules),
+    *(deliveries, checks, runs),
+    *(mapping, lineage, settings),
+)
 
 
 def create_app(root: Path, dagster_url: str | None = None) -> FastAPI:

@@ -81,7 +81,7 @@ class Page {
     const half = this.draft.halfMapped();
     if (half) throw new Error(`Map ${half.title} too: a relationship needs a field for each part of the key.`);
     await this.#post("/mapping/save", edits, (board) => this.draft.show(board));
-    const next = byId("problems").childElementCount ? "A run loads it once the faults above are mended." : "The next run loads it.";
+    const next = byId("problems").childElementCount ? "A run loads it once the faults above are mended." : "The next run loads it; “Run now” starts one.";
     toast(`Saved ${Object.keys(edits).map((name) => `models/${name}.yaml`).join(", ")}. ${next}`);
   }
 

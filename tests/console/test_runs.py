@@ -1,0 +1,42 @@
+"""The margin's line on runs, and asking for one."""
+
+from playwright.sync_api import expect
+
+from pdq_assets.history.events import RunFinished
+from pdq_assets.history.journal import record
+from pdq_assets.history.runs import start_run
+from pdq_assets.pending import pending_decisions, setup_digest
+from tests.console.visiting import DAGSTER, browsing, client_of
+
+
+def finish(project, run):
+    started = start_run(project, run).seq
+    record(project, RunFinished(run=run, started=started, setup=setup_digest(project)))
+
+
+def test_an_edit_waits_until_an_admin_asks_for_a_run(page, books):
+    finish(books.project, "first")
+    books.append("sources/spend.yaml", "twins: drop")
+    assert pending_decisions(books.project) is None
+    with client_of(books, "reviewer") as client:
+        assert client.post("/runs").status_code == 403
+    with browsing(page, books) as address:
+        page.goto(f"{address}/checks")
+        expect(page.locator("#runs")).to_contain_text("Edits are waiting")
+        page.get_by_role("button", name="Run now").click()
+        expect(page.locator("#runs")).to_contain_text("about to start")
+        assert pending_decisions(books.project)  # which is what the sensor watches
+
+        start_run(books.project, "second")
+        page.reload()
+        link = page.get_by_role("link", name="The last run did not finish")
+        expect(link).to_have_attribute("href", f"{DAGSTER}/runs/second")
+
+
+def test_a_run_is_seen_to_go_and_to_end(books):
+    with client_of(books, "viewer") as client:
+        with books.project.run_lock():
+            assert client.get("/runs/progress").json()["state"] == "running"
+            finish(books.project, "first")
+        assert client.get("/runs/progress").json()["state"] == "finished"
+    assert pending_decisions(books.project) is None
