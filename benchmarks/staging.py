@@ -90,6 +90,25 @@ def prepare_pdq(files: Path, folder: Path) -> Work:
     return work
 
 
+def prepare_payments(files: Path, folder: Path) -> Work:
+    """What follows staging: each row is given its payment, and each file is profiled."""
+    from pdq_assets.history.events import PaymentsBatch
+    from pdq_assets.history.journal import replay
+    from pdq_assets.payments.stage import identify_payments
+    from pdq_assets.project.folder import Project
+    from pdq_assets.quality.profiles import profile_files
+
+    prepare_pdq(files, folder)()
+    project = Project(folder / "project")
+
+    def work() -> int:
+        identify_payments(project)
+        profile_files(project)
+        return sum(entry.event.rows for entry in replay(project, PaymentsBatch))
+
+    return work
+
+
 def prepare_copy(files: Path, folder: Path) -> Work:
     import duckdb
 
@@ -118,7 +137,12 @@ def prepare_dlt(files: Path, folder: Path) -> Work:
     return work
 
 
-CONTENDERS = {"pdq": prepare_pdq, "copy": prepare_copy, "dlt": prepare_dlt}
+CONTENDERS = {
+    "pdq": prepare_pdq,
+    "copy": prepare_copy,
+    "dlt": prepare_dlt,
+    "payments": prepare_payments,
+}
 
 
 def measure(name: str, files: Path) -> None:
@@ -150,10 +174,10 @@ def compare(options: argparse.Namespace) -> None:
                 results.append(json.loads(run(python, "--measure", name, files)))
                 if results[-1]["rows"] != options.rows:
                     sys.exit(f"{name} wrote {results[-1]['rows']:,} rows")
-    print(f"{'':6}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
+    print(f"{'':9}{'wall s':>8}{'CPU s':>8}{'peak MB':>9}")
     for name, results in runs.items():
         wall, cpu = (statistics.median(each[key] for each in results) for key in ("wall", "cpu"))
-        print(f"{name:6}{wall:8.2f}{cpu:8.2f}{max(each['peak_mb'] for each in results):9.0f}")
+        print(f"{name:9}{wall:8.2f}{cpu:8.2f}{max(each['peak_mb'] for each in results):9.0f}")
 
 
 def main() -> None:
@@ -161,7 +185,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--files", type=int, default=1, help="how many files share the rows")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--only", default=",".join(CONTENDERS))
+    parser.add_argument("--only", default="pdq,copy,dlt", help=f"of {', '.join(CONTENDERS)}")
     parser.add_argument("--dlt-python", default=sys.executable, help="a Python that has dlt")
     parser.add_argument("--generate", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)

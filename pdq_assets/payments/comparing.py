@@ -48,9 +48,8 @@ def compare(
     basis: str,
 ) -> Comparison:
     declared = delivery.replaces or ()
-    matching = Matching(
-        connection, delivery.number, {*declared, *suspects.same_name, *suspects.lookalikes}
-    )
+    also_with = {*declared, *suspects.same_name, *suspects.lookalikes}
+    matching = Matching(connection, delivery.number, also_with, by_key=bool(contract.key))
     declared_new = delivery.replaces == ()
     when_unclear = "new" if declared_new else contract.when_unclear
     matching.find_repeats()

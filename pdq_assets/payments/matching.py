@@ -21,7 +21,9 @@ class Matching:
     ended: the identities that it replaces.
     """
 
-    def __init__(self, connection: Connection, number: int, also_with: Collection[int]) -> None:
+    def __init__(
+        self, connection: Connection, number: int, also_with: Collection[int], *, by_key: bool
+    ) -> None:
         self._connection = connection
         self._number = number
         self._live = f"(FROM rows WHERE delivery < {number} AND taken AND ended_by IS NULL)"
@@ -37,7 +39,7 @@ class Matching:
                 )
             )
             -- A file that later ones repeat in full has nothing of its own to compare.
-            FROM touched WHERE {among("delivery", also_with)} OR delivery IN (
+            FROM touched WHERE {by_key} OR {among("delivery", also_with)} OR delivery IN (
                 SELECT max(delivery) FROM touched GROUP BY identity
             );
             CREATE OR REPLACE TABLE repeats (row_id BIGINT, identity VARCHAR);

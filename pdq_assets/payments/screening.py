@@ -7,12 +7,13 @@ recorded of the source.
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from pdq_assets.history.deliveries import Delivery
 from pdq_assets.payments.fields import OPTIONAL_FIELDS, contract_key, hashed, is_telling, kinship
 from pdq_assets.payments.staged_rows import FAMILY
 from pdq_assets.project.contract import Contract
-from resources.sql import Connection, among
+from resources.sql import Connection, among, count
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,10 @@ def screen(
     known: Mapping[int, Delivery],
     contract: Contract,
 ) -> Contacts:
-    """Also makes the tables `twins`, of the compared files, and `shapes`, of those in contact."""
+    """Also makes the tables `contacts` (the rows behind the result), `twins` and `shapes`."""
     earlier = f"(FROM source_rows WHERE NOT {among('delivery', (d.number for d in compared))})"
-    _glimpse(connection, rows_of(compared), earlier)
+    rows = rows_of(compared)
+    _glimpse(connection, rows, earlier)
     near = _numbers(
         connection, "SELECT DISTINCT delivery FROM days SEMI JOIN shared USING (paid_on)"
     )
@@ -39,18 +41,26 @@ def screen(
         rows_of([file for file in compared if file.number in near]),
         f"(FROM {earlier} WHERE {among('delivery', near) if near else 'false'})",
     )
-    files = _sharing(connection, "marks", "kinship", "delivery")
+    sharing = [_sharing("marks", "kinship", "delivery")]
     # Rows of files with other columns may be the same payments though they share no text.
-    if len(connection.execute("SELECT DISTINCT filled FROM shapes LIMIT 2").fetchall()) > 1:
-        files |= _sharing(connection, "(FROM marks JOIN shapes USING (delivery))", "sum", "filled")
+    if count(connection, "(SELECT DISTINCT filled FROM shapes)") > 1:
+        sharing.append(_sharing("(FROM marks JOIN shapes USING (delivery))", "sum", "filled"))
     if contract.key and compared:
-        keys = f"delivery, {contract_key(contract.key_columns, 'hash')} AS key"
-        connection.execute(f"CREATE TABLE keys AS {_both(keys, rows_of(compared), earlier)}")
-        files |= _sharing(connection, "keys", "key", "delivery")
-        connection.execute("DROP TABLE keys")
-    connection.execute("DROP TABLE marks")
+        keys = f"row_id, delivery, {contract_key(contract.key_columns, 'hash')} AS key"
+        connection.execute(f"CREATE TABLE keys AS {_both(keys, rows, earlier)}")
+        sharing.append(_sharing("keys", "key", "delivery"))
+    connection.execute(f"""
+        CREATE TABLE contacts AS {" UNION ALL ".join(sharing)};
+        DROP TABLE marks;
+        DROP TABLE IF EXISTS keys;
+    """)
     namesakes = _namesakes(connection, known)
+    files = _numbers(connection, "SELECT DISTINCT delivery FROM contacts")
     return Contacts(files.union(namesakes, *namesakes.values()), namesakes)
+
+
+def with_held_rows(connection: Connection) -> set[int]:
+    return _numbers(connection, "SELECT DISTINCT delivery FROM days WHERE has_held")
 
 
 def tied_by_history(connection: Connection, first_changed: int) -> set[int]:
@@ -69,7 +79,9 @@ def tied_by_history(connection: Connection, first_changed: int) -> set[int]:
 
 def _glimpse(connection: Connection, compared: str, earlier: str) -> None:
     """Reads the compared files once, for their twins and their days."""
-    days = "delivery, paid_on, bool_or(problem IS NULL) AS is_readable"
+    days = """
+        delivery, paid_on, count(*) > count(problem) AS is_readable, count(problem) > 0 AS has_held
+    """
     connection.execute(f"""
         CREATE TABLE glimpsed AS
         SELECT row_id, delivery, paid_on, amount, problem, whole_row FROM {compared};
@@ -93,7 +105,7 @@ def _mark(connection: Connection, compared: str, earlier: str) -> None:
     """Rows on a day that no other file has are only counted, for their file's shape."""
     kin = kinship(*map(hashed, ("id", "payee", "description")))
     marks = f"""
-        delivery, {", ".join(f"{is_telling(f)} AS has_{f}" for f in OPTIONAL_FIELDS)},
+        row_id, delivery, {", ".join(f"{is_telling(f)} AS has_{f}" for f in OPTIONAL_FIELDS)},
         if(is_shared, {kin}, NULL) AS kinship, if(is_shared, hash(paid_on, amount), NULL) AS sum
     """
     flagged = "(SELECT *, paid_on IN (FROM shared) AS is_shared FROM {})".format
@@ -111,17 +123,14 @@ def _both(columns: str, compared: str, earlier: str, grouping: str = "") -> str:
     """
 
 
-def _sharing(connection: Connection, rows: str, mark: str, unlike: str) -> set[int]:
-    """The files with a row that has the mark of a compared row, and differs in `unlike`."""
-    return _numbers(
-        connection,
-        f"""
-        SELECT DISTINCT delivery FROM {rows} WHERE {mark} IN (
+def _sharing(rows: str, mark: str, unlike: str) -> str:
+    """The rows that have the mark of a compared row, where they do not all agree in `unlike`."""
+    return f"""
+        SELECT row_id, delivery FROM {rows} WHERE {mark} IN (
             SELECT {mark} FROM {rows} WHERE {mark} IS NOT NULL GROUP BY {mark}
             HAVING min(hash({unlike})) < max(hash({unlike})) AND bool_or(is_compared)
         )
-        """,
-    )
+    """
 
 
 def _namesakes(connection: Connection, known: Mapping[int, Delivery]) -> dict[int, set[int]]:
@@ -129,7 +138,8 @@ def _namesakes(connection: Connection, known: Mapping[int, Delivery]) -> dict[in
         SELECT delivery, is_compared, min(paid_on), max(paid_on) FROM days WHERE is_readable
         GROUP BY ALL ORDER BY min(paid_on)
     """).fetchall()
-    found, unended = defaultdict(set), defaultdict(dict)
+    found = defaultdict(set)
+    unended: dict[str, dict[int, tuple[date, bool]]] = defaultdict(dict)
     for number, is_compared, first, last in spans:
         name = known[number].name.casefold()
         unended[name] = {n: span for n, span in unended[name].items() if span[0] >= first}

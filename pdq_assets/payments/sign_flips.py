@@ -18,27 +18,27 @@ def sign_flips(known: Mapping[int, Delivery], contract: Contract) -> dict[int, s
     """
     if not contract.holds_payments or contract.kind != "ledger":
         return {}
-    flips, leans = {}, {}
-    positive = negative = 0
+    flips: dict[int, str] = {}
+    leans: dict[int, int] = {}
+    positive = negative = 0  # among the files that show what is usual
     for number, delivery in known.items():
         if not (file := delivery.staged) or not delivery.in_force or delivery.is_extract:
             continue
         lean = _lean(file.positive_rows, file.negative_rows)
-        is_against = lean * _lean(positive, negative) < 0
-        # Said to be new data, or to replace only files that lean the same way.
-        replaced = delivery.replaces
-        is_settled = replaced is not None and all(leans.get(n) == lean for n in replaced)
-        if is_against and max(file.positive_rows, file.negative_rows) >= FEWEST_ROWS:
-            if not is_settled:
-                flips[number] = _how_to_settle(delivery, file, lean)
-                continue
-        else:  # a file of refunds does not change what is usual
+        if lean * _lean(positive, negative) >= 0:
             positive, negative = positive + file.positive_rows, negative + file.negative_rows
+        # A person may have said that it is new data, or that it replaces files that lean its way.
+        elif delivery.replaces is None or any(leans.get(n) != lean for n in delivery.replaces):
+            flips[number] = _how_to_settle(delivery, file, lean)
+            continue
         leans[number] = lean
     return flips
 
 
 def _lean(positive: int, negative: int) -> int:
+    """1 or -1 where one sign plainly prevails, else 0."""
+    if max(positive, negative) < FEWEST_ROWS:
+        return 0
     return (positive > OUTNUMBERING * negative) - (negative > OUTNUMBERING * positive)
 
 

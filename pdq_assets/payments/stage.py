@@ -25,7 +25,7 @@ from resources.sql import Connection, connect, literal
 
 # New files are recorded so many at a time, which bounds the memory and each comparison's work.
 FILES_AT_ONCE = 500
-ROWS_AT_ONCE = 1_000_000
+ROWS_AT_ONCE = 2_500_000
 
 _COUNTING_SETTINGS = {"role", "spending", "kind", "key", "twins", "when_unclear"}
 
@@ -94,14 +94,7 @@ class _Source:
             f" WHERE source = {literal(self.adopted.source)}"
         )
         contacts = screening.screen(connection, self._rows, compared, self.known, contract)
-        involved = contacts.files | {
-            number
-            for file in files
-            if file.comparison not in (None, comparisons[file.number]) or file.replaces is not None
-            for number in (file.number, *(file.replaces or ()))
-        }
-        if any(file.comparison for file in files):
-            involved |= screening.tied_by_history(connection, first)
+        involved = self._involved(connection, files, contacts)
         lone = [file for file in compared if file.number not in involved and not file.comparison]
         drop_twins = contract.twins == "drop"
         wanted = [standing.lone_rows_sql(with_copies(self._rows(lone)), drop_twins=drop_twins)]
@@ -133,6 +126,22 @@ class _Source:
             source=self.adopted.source,
             comparisons=comparisons,
         )
+
+    def _involved(
+        self, connection: Connection, files: Sequence[Delivery], contacts: screening.Contacts
+    ) -> set[int]:
+        """The files that go on the worksheet whole."""
+        first, involved = files[0].number, set(contacts.files)
+        if self.adopted.contract.key and not any(file.replaces for file in files):
+            # A key goes row by row. Only a held row's fate depends on the rest of its file.
+            held = screening.with_held_rows(connection)
+            involved = {number for number in involved if number >= first or number in held}
+        for file in files:
+            if file.comparison not in (None, self.alone[file.number]) or file.replaces is not None:
+                involved |= {file.number, *(file.replaces or ())}
+        if any(file.comparison for file in files):
+            involved |= screening.tied_by_history(connection, first)
+        return involved
 
     def _rows(self, files: Sequence[Delivery]) -> str:
         return staged_rows_sql(self.project, self.adopted, files)

@@ -32,7 +32,7 @@ def staged_rows_sql(project: Project, adopted: ContractAdopted, files: Sequence[
     for delivery in files:
         if delivery.staged:
             by_headers[delivery.staged.other_headers].append((delivery, delivery.staged))
-    groups = by_headers.items() or [((), [])]
+    groups = (by_headers or {(): []}).items()
     return f"({' UNION ALL '.join(_select(project, adopted, *group) for group in groups)})"
 
 

@@ -1,7 +1,7 @@
 """The table `rows`: a narrow copy of the rows in question, on which identities are worked out.
 
 It expects the views `source_rows` (all that is recorded of the source) and `staged` (the files to
-be compared, or compared again), and the screening's `shapes`.
+be compared, or compared again), and the screening's `contacts` and `shapes`.
 """
 
 from collections.abc import Collection
@@ -47,13 +47,14 @@ def fill_worksheet(
     salt: str,
 ) -> None:
     """Puts the involved files back as they stood before `first_changed`, with `compared` yet to be
-    taken. Of other files it has only the rows that share a payment with those.
+    taken. Of other files it has the rows in contact, and every row that shares a payment with any.
 
     `known` is the identity that a row was recorded with; `minted` is one that no row has had.
     """
     connection.execute(f"""
         CREATE TABLE loaded AS SELECT row_id FROM source_rows WHERE {FAMILY} IN (
-            SELECT {FAMILY} FROM source_rows WHERE {among("delivery", involved)}
+            SELECT {FAMILY} FROM source_rows
+            WHERE {among("delivery", involved)} OR row_id IN (SELECT row_id FROM contacts)
         );
         CREATE VIEW recorded AS FROM source_rows SEMI JOIN loaded USING (row_id);
         DELETE FROM shapes WHERE NOT {among("delivery", involved)};

@@ -14,7 +14,7 @@ from pdq_assets.project.contract import Contract
 from pdq_assets.project.folder import Project
 from pdq_assets.project.layout import PAYMENT_FIELDS
 from pdq_assets.staging.reading.result import OTHER_PREFIX
-from resources.sql import Connection, among, connect, identifier, literal, parquet, stream
+from resources.sql import Connection, among, connect, count, identifier, literal, parquet, stream
 
 # Files up to this size together are profiled by one query; a larger one, a column at a time.
 ROWS_AT_ONCE = 200_000
@@ -103,7 +103,7 @@ def _groups(project: Project, connection: Connection, due: Sequence[Delivery]) -
         else:
             described = connection.execute(f"DESCRIBE FROM {parquet([path])}").fetchall()
             others = tuple(name for name, *_ in described if name.startswith(OTHER_PREFIX))
-            rows = ROWS_AT_ONCE + 1  # not recorded, so perhaps many
+            rows = count(connection, parquet([path]))
         files = filling.setdefault(others, _Files([*PAYMENT_FIELDS, *others]))
         files.numbers.append(delivery.number)
         files.paths.append(path)
