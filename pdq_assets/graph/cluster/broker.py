@@ -1,7 +1,6 @@
 """The Celery app on Redis. A message is JSON, and holds only the number of a ticket."""
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
@@ -15,6 +14,7 @@ from resources.faults import PassingFault
 
 TASK = "pdq.step"
 ANSWER_SECONDS = 10
+PINGS = 3
 PLACE = "The broker"
 
 
@@ -56,19 +56,19 @@ class Broker:
             return int(connection.default_channel.queue_declare(queue).message_count)
 
     def require_workers(self) -> None:
-        deadline = time.monotonic() + min(ANSWER_SECONDS, self.workers.patience_seconds)
+        """Asks again, for a worker that is just starting or connecting again."""
         for queue in self.workers.all_queues:
-            while not self._answers(queue):
-                if time.monotonic() > deadline:
-                    raise PdqError(
-                        f"No worker is listening on the queue {queue}",
-                        remedy=f"Start one with `pdq worker --queue {queue}`,"
-                        " on the same event log and broker.",
-                    )
+            if not any(self._answers(queue) for _ in range(PINGS)):
+                raise PdqError(
+                    f"No worker is listening on the queue {queue}",
+                    remedy=f"Start one with `pdq worker --queue {queue}`,"
+                    " on the same event log and broker.",
+                )
 
     def _answers(self, queue: str) -> bool:
         """A worker's name starts with its queue's."""
-        asked = {"pattern": f"{queue}@*", "matcher": "glob", "limit": 1, "timeout": 1}
+        seconds = min(ANSWER_SECONDS, self.workers.patience_seconds) / PINGS
+        asked = {"pattern": f"{queue}@*", "matcher": "glob", "limit": 1, "timeout": seconds}
         with self._connected() as connection:
             return bool(self.app.control.ping(connection=connection, **asked))
 
