@@ -10,8 +10,8 @@ from pdq_assets.catalogue.secrets import Secrets
 from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.history.events import FileStaged
 from pdq_assets.landing.contracts import review_contracts
-from pdq_assets.modelling.adoption import adopted_models, written_models
-from pdq_assets.modelling.blueprint import draw_blueprint, ever_staged
+from pdq_assets.modelling.adoption import adopted_models, expected_blueprint, written_models
+from pdq_assets.modelling.blueprint import draw_blueprint
 from pdq_assets.project import yaml_file
 from pdq_assets.project.contract import Contract
 from pdq_assets.project.folder import Project, contract_file
@@ -97,7 +97,7 @@ def sql_settings(project: Project) -> SqlSettings:
 
 def source_contracts(project: Project) -> dict[str, SourceContract]:
     review, adopted = review_contracts(project), adopted_contracts(project)
-    secrets, staged = Secrets(project), ever_staged(project)
+    secrets, staged = Secrets(project), expected_blueprint(project, review.current).files
     found = {}
     for name in sorted({*review.current, *project.sources_in_folder()}):
         current = review.current.get(name)

@@ -82,7 +82,7 @@ def described_writer(
     blueprint = blueprint_from(
         contracts,
         ModelsAdopted(texts=dict.fromkeys(definitions, ""), models=definitions),
-        lambda: {each.name: each.seen for each in sources},
+        {each.name: each.seen for each in sources},
         settings.naming,
         settings.governance,
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.history.events import ContractAdopted, ModelsAdopted
 from pdq_assets.history.journal import latest, person, record
-from pdq_assets.modelling.blueprint import Blueprint, draw_blueprint
+from pdq_assets.modelling.blueprint import Blueprint, draw_blueprint, ever_staged
 from pdq_assets.project import yaml_file
 from pdq_assets.project.contract import NAME_RULE, is_name
 from pdq_assets.project.folder import Project, messages
@@ -58,12 +58,15 @@ def expected_blueprint(project: Project, contracts: Mapping[str, ContractAdopted
             return draw_blueprint(project, contracts, models(project))
         except PdqError:
             continue  # the run reports it
-    return Blueprint({}, [], project.settings.governance)
+    return Blueprint({}, [], project.settings.governance, files=ever_staged(project))
 
 
 def _texts(project: Project) -> dict[str, str] | None:
     folder = project.root / MODELS_FOLDER
     if not folder.is_dir():
         return None
+    for path in folder.glob("[!.~]*.yml"):
+        place = f"{MODELS_FOLDER}/{path.name}"
+        raise PdqError("pdq would not read it", place=place, remedy="End its name in .yaml.")
     names = sorted(path.stem for path in folder.glob("[!.~]*.yaml"))
     return {name: project.text_of(model_file(name)) for name in names}

@@ -1,8 +1,8 @@
 """Every table of the modelled layers, worked out from contracts, models and what files showed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 
 from pdq_assets.history.deliveries import deliveries
 from pdq_assets.history.events import ContractAdopted, FileStaged, ModelsAdopted
@@ -30,6 +30,7 @@ class Blueprint:
     governance: Governance
     contracts: Mapping[str, Contract] = field(default_factory=dict)  # with all that is sensitive
     views: Sequence[PaymentViews] = ()  # of the sources that are not among `sources`
+    files: Mapping[str, Sequence[Shown]] = field(default_factory=dict)  # that gave the fields
 
     @property
     def outlets(self) -> list[Outlet]:
@@ -53,18 +54,26 @@ def draw_blueprint(
     project: Project, contracts: Mapping[str, ContractAdopted], adopted: ModelsAdopted
 ) -> Blueprint:
     written, settings = {name: kept.contract for name, kept in contracts.items()}, project.settings
-    staged = partial(ever_staged, project)
-    return blueprint_from(written, adopted, staged, settings.naming, settings.governance)
+    ever = ever_staged(project)
+    try:
+        return blueprint_from(written, adopted, ever, settings.naming, settings.governance)
+    except PdqError:
+        # A file that has gone keeps its columns, but not if they are what breaks a key or a model.
+        in_force = {each.number for each in deliveries(project) if each.state == "staged"}
+        left = {name: [f for f in files if f.delivery in in_force] for name, files in ever.items()}
+        if left == ever:
+            raise
+    return blueprint_from(written, adopted, left, settings.naming, settings.governance)
 
 
 def blueprint_from(
     contracts: Mapping[str, Contract],
     adopted: ModelsAdopted,
-    staged: Callable[[], Mapping[str, Sequence[Shown]]],
+    files: Mapping[str, Sequence[Shown]],
     naming: Naming,
     governance: Governance,
 ) -> Blueprint:
-    models, files = adopted.models, staged()
+    models = adopted.models
     mapped = {mapping.source for model in models.values() for mapping in model.sources}
     guarded, sources, views = with_marks(contracts, models), {}, {}
     shared = [(each,) for each in sensitive_fields(guarded.values())]
@@ -83,7 +92,7 @@ def blueprint_from(
         place = yaml_file.locate(adopted.texts[error.model], model_file(error.model), error.steps)
         raise PdqError(error.cause, place=place, remedy=error.remedy) from None
     shown = list(map(PaymentViews, views.values()))
-    return Blueprint(sources, entities, governance, guarded, shown)
+    return Blueprint(sources, entities, governance, guarded, shown, files)
 
 
 def ever_staged(project: Project) -> dict[str, list[FileStaged]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
@@ -54,9 +54,15 @@ class Publication(Described):
     @field_validator("columns", mode="before")
     @classmethod
     def _under_their_own_names(cls, columns: object) -> object:
-        if isinstance(columns, list):
-            return {str(name).replace(".", "_"): name for name in columns}
-        return columns
+        if not isinstance(columns, list):
+            return columns
+        named: dict[object, object] = {}
+        for each in columns:
+            given = each if isinstance(each, dict) else {str(each).replace(".", "_"): each}
+            if twice := named.keys() & given.keys():
+                raise ValueError(f"the name `{twice.pop()}` is used twice")
+            named |= given
+        return named
 
 
 class Model(Described):
@@ -77,7 +83,12 @@ class Model(Described):
     @field_validator("before", "after", mode="before")
     @classmethod
     def _one_task(cls, tasks: object) -> object:
-        return [tasks] if isinstance(tasks, str) else tasks or ()
+        listed = [tasks] if isinstance(tasks, str | dict) else tasks or ()
+        platforms = get_args(Platform)
+        for task in listed if isinstance(listed, list | tuple) else ():
+            if isinstance(task, dict) and not task.keys() <= set(platforms):
+                raise ValueError(f"a task is SQL, or SQL for each of: {', '.join(platforms)}")
+        return listed
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

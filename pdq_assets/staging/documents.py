@@ -1,5 +1,6 @@
 """Stages the JSON or XML of a source that holds no payments, each record whole."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -31,6 +32,9 @@ from resources.sql import connect, identifier, literal, parquet
 _RECORDS = pa.schema(
     [("ordinal", pa.int64()), ("part", pa.string()), ("row", pa.int64()), (DOCUMENT, pa.string())]
 )
+
+# Such a list cannot hold payments, so `is_json` leaves it out.
+_LIST_OF_VALUES = re.compile(r'\s*\[\s*(?:["\d-]|(?:null|true|false)\s*[,\]])')
 
 Shape = dict[str, tuple[str, ...]]
 
@@ -81,7 +85,8 @@ def _records(
     else:
         text = open_text(path, layout.format.encoding)
         as_xml = is_xml(text.head) and not (is_html(text.head) or is_ofx(text.head))
-        found = xml_record(text) if as_xml else json_records(text) if is_json(text.head) else None
+        as_json = is_json(text.head) or _LIST_OF_VALUES.match(text.head)
+        found = xml_record(text) if as_xml else json_records(text) if as_json else None
         if found is None:
             raise _NotNestedError
         yield from (_Record(part, number, content, as_xml) for number, content in found)

@@ -100,6 +100,8 @@ def test_what_someone_dropped_comes_back_and_a_strangers_table_is_left(site):
         ("source: crm", "source: cmr", "there is no source `cmr`"),
         ("- employer.title", "- employer.name", "`employer.name` is not an attribute"),
         ("  credit: decimal", "  __credit: decimal", "kept for technical columns"),
+        ("- employer.title", "- employer_code: name", "`employer_code` is used twice"),
+        ("publish:", "after: {postgress: x}\npublish:", "SQL for each of: duckdb, postgres"),
     ],
 )
 def test_a_bad_model_is_refused_with_its_place(on_duckdb, old, new, message):
@@ -110,3 +112,9 @@ def test_a_bad_model_is_refused_with_its_place(on_duckdb, old, new, message):
     assert str(refusal.value).startswith("models/person.yaml, line ")
     assert message in str(refusal.value)
     assert adopted_models(on_duckdb.project).models == {}
+
+
+def test_a_model_in_a_yml_file_is_not_passed_over(on_duckdb):
+    on_duckdb.write("models/m.yml", {"key": "id", "attributes": {"id": "text"}})
+    with pytest.raises(PdqError, match=r"models/m\.yml: .*\.yaml"):
+        on_duckdb.build()

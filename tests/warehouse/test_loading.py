@@ -81,7 +81,7 @@ def test_tasks_run_round_a_load_and_a_broken_one_takes_the_load_back(real_site):
     counts, people = site.name("core.counts"), site.name("core.person")
     note = f"INSERT INTO {counts} SELECT COUNT(*) FROM {people}"
     before = [f"CREATE TABLE IF NOT EXISTS {counts} (n INTEGER)", note, {"snowflake": "NOT SQL"}]
-    scenes.people(site, before=before, after=note)
+    scenes.people(site, before=before, after={site.platform: note})
     site.deliver("crm", "1.json", [person(1, 1, name="Ann")])
     site.build()
     site.build()

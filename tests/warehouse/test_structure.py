@@ -283,6 +283,43 @@ def test_a_file_that_outgrows_a_mapped_type_is_parked_and_the_others_load(site):
     assert site.rows("core.m", "id", "n") == [("A", "1"), ("B", "many"), ("C", "3")]
 
 
+def test_a_file_that_would_break_a_key_or_a_mapping_is_parked_or_can_be_withdrawn(site):
+    feed = {"source": "s", "fields": {"w": "l.w", "v": "a.v"}}
+    site.source("s", key="id")
+    site.deliver("s", "1.json", [{"id": 1, "a": {"v": 1}, "l": [{"w": 1}]}])
+    site.model("m", key="w", attributes={"w": "text", "v": "text"}, sources=[feed])
+    site.build()
+    site.deliver("s", "2.json", [{"id": {"$oid": "a"}}])
+    site.deliver("s", "3.json", [{"id": 3, "a": [{"v": 3}], "l": [{"w": 3}]}])
+    _, key, lists = (row["reason"] for row in site.desk.rows("files"))
+    assert '"id" is in a key' in key
+    assert '"l" and "a" are separate lists' in lists
+    assert site.build() == []
+
+    site.deliver("s", "4.json", [{"id": 4, "a": [{"v": 4}]}])
+    with pytest.raises(PdqError, match="mixes the lists"):
+        site.build()
+    site.desk.pdq("withdraw", "4.json")
+    site.build()
+    assert site.rows("core.m", "w", "v") == [("1", "1")]
+
+
+def test_any_root_list_is_records_and_a_grid_loses_nothing_beside_it(site):
+    site.source("s")
+    site.deliver("s", "pages.json", [[{"n": 1, "l": [{"k": 2}]}], [None, {"n": 3}]])
+    site.deliver("s", "values.json", ["a", "b"])
+    site.deliver("s", "series.json", {"n": 4, "values": [[1, 2], [3, 4]]})
+    site.build()
+    assert site.rows("base.s", "n", "value", "values") == [
+        (1, None, None),
+        (3, None, None),
+        (4, None, "[[1,2],[3,4]]"),
+        (None, "a", None),
+        (None, "b", None),
+    ]
+    assert site.rows("base.s__l", "l_k") == [(2,)]
+
+
 def test_xml_keeps_the_text_after_a_child(site):
     site.source("s")
     site.deliver("s", "1.xml", "<a><note>Pay <b>now</b> or never</note></a>")

@@ -22,6 +22,7 @@ from pdq_assets.staging.reading.table import (
 
 _START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 _LINES = re.compile(r"\s*\{.*\}[ \t\r]*\n\s*\{")
+_GRID_MEMBERS = {"columns", "headers", "data", "rows", "values"}
 _HALF_A_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -46,10 +47,20 @@ def json_records(text: Text) -> Iterator[tuple[int, dict[str, Any]]] | None:
     if _LINES.match(text.head):
         return _lines(text)
     document = _parsed(text.whole(), 1)
-    records = document if isinstance(document, list) else [document]
-    if _grid(document) or not all(isinstance(record, dict) for record in records):
+    has_more = isinstance(document, dict) and not document.keys() <= _GRID_MEMBERS
+    if not has_more and _grid(document):
         return None
-    return enumerate(records, 1)
+    return enumerate(_elements(document, 0), 1)
+
+
+def _elements(value: Any, depth: int) -> Iterator[dict[str, Any]]:
+    """A list within the root list is a page of records. A single value is a record's `value`."""
+    limits.enforce(depth, limits.NESTING, "levels of nesting")
+    if isinstance(value, list):
+        for element in value:
+            yield from _elements(element, depth + 1)
+    elif value is not None:
+        yield value if isinstance(value, dict) else {"value": value}
 
 
 def _streamed(text: Text) -> Table:
