@@ -16,6 +16,13 @@ def plan(
     project: Project, registry: Registry, wanted: Sequence[Table], layers: Collection[str]
 ) -> list[Step]:
     """Changes nothing in the warehouse."""
+    planner = _planner(project, registry, wanted, layers)
+    return planner.steps([numbered(project, table) for table in wanted])
+
+
+def _planner(
+    project: Project, registry: Registry, wanted: Sequence[Table], layers: Collection[str]
+) -> Planner:
     known = [name for name, each in registry.deployed.items() if each.table.layer in layers]
     present = frozenset(filter(registry.exists, [*known, *(table.id for table in wanted)]))
     for name in present.intersection(known):
@@ -23,8 +30,7 @@ def plan(
     deployed = {name: registry.deployed[name].model_copy(deep=True) for name in known}
     settings = project.settings
     development = settings.warehouse.development
-    planner = Planner(registry.sql, settings.governance.access, development, deployed, present)
-    return planner.steps([numbered(project, table) for table in wanted])
+    return Planner(registry.sql, settings.governance.access, development, deployed, present)
 
 
 def statements_of(steps: Sequence[Step], done: set[str]) -> Iterator[tuple[Step, list[str]]]:
@@ -61,13 +67,22 @@ def deploy(
     """Whether there was anything to change."""
     steps = plan(project, registry, wanted, layers)
     if waiting := unapproved(project, steps):
+        masks = _planner(project, registry, wanted, layers).masks_meanwhile(wanted)
+        _carry_out(project, registry, list(masks), wanted)
         changes = "; ".join(f"{step.table}: {step.summary}" for step in waiting[:5])
         raise PdqError(
             f"The warehouse's definitions are stale, so the load stopped. {changes}",
             remedy="See `pdq plan`. To allow that, run `pdq plan --approve`, then `pdq run`.",
         )
+    _carry_out(project, registry, steps, wanted)
+    return bool(steps)
+
+
+def _carry_out(
+    project: Project, registry: Registry, steps: Sequence[Step], wanted: Sequence[Table]
+) -> None:
     if not steps:
-        return False
+        return
     session, applied = registry.session, list[Applied]()
     try:
         with session.transaction("definitions"):
@@ -83,7 +98,6 @@ def deploy(
             platform, run = project.settings.warehouse.type, session.trace.run
             record(project, WarehouseChanged(platform=platform, run=run, applied=tuple(applied)))
     registry.look_again()
-    return True
 
 
 def _apply(registry: Registry, steps: Sequence[Step], applied: list[Applied]) -> None:

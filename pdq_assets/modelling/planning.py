@@ -1,10 +1,11 @@
 """Compares the wanted tables with the deployed ones, and gives the steps between them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
+from pdq_assets.project.headers import header_key
 from resources.warehouses.ddl import Sql
 from resources.warehouses.definition import (
     Access,
@@ -22,6 +23,7 @@ State = dict[str, Deployed]
 
 # A development mode leaves these alone. It keeps masks and grants: real data must not lie open.
 _DESCRIPTIVE = ("comment", "tag", "constraint")
+_GUARDING = ("mask", "access")
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,24 @@ class Planner:
         drops = [self._drop(table, is_wanted=table.id in fittings) for table in going]
         applying.sort(key=lambda pair: (bool(pair[0].references), pair[0].kind != "mask"))
         return [*undoing, *drops, *structure, *(step for _, step in applying)]
+
+    def masks_meanwhile(self, wanted: Sequence[Table]) -> Iterator[Step]:
+        """Hides what has become sensitive in the tables as they stand, while other steps wait."""
+        for table in wanted:
+            if table.id not in self.deployed or table.id not in self.present:
+                continue
+            old = self.deployed[table.id]
+            # A new naming style is among the changes that wait.
+            hidden = {header_key(column.name) for column in table.columns if column.sensitive}
+            guarded = _hiding(
+                old.table, [name for name in old.table.column_names if header_key(name) in hidden]
+            )
+            fittings = self.sql.fittings(guarded, self.access) if guarded != old.table else ()
+            for fitting in fittings:
+                if fitting.kind in _GUARDING and old.fitted.get(fitting.id) != _fitted(fitting):
+                    if fitting.id in old.fitted and not fitting.overwrites:
+                        yield self._undo(guarded, fitting.id, must_come_off=True)
+                    yield self._apply(guarded, fitting, is_remade=False)
 
     def _skips(self, kind: FittingKind) -> bool:
         return self.development and kind in _DESCRIPTIVE
@@ -211,9 +231,23 @@ class Planner:
 
     def _apply(self, table: Table, fitting: Fitting, is_remade: bool) -> Step:
         version = self._version(table, changes=is_remade or any(self._changed_columns(table)))
-        note = partial(_note_fitting, table.id, fitting.id, _fitted(fitting))
+
+        def note(state: State) -> None:
+            _note_fitting(table.id, fitting.id, _fitted(fitting), state)
+            if fitting.kind in _GUARDING:
+                hidden = [name for name in fitting.columns if table.column(name).sensitive]
+                state[table.id].table = _hiding(state[table.id].table, hidden, fitting.columns)
+
         summary = f"set the {fitting.id}"
         return Step(table.id, version, fitting.kind, summary, fitting.apply, note, fitting.needs)
+
+
+def _hiding(table: Table, hidden: Collection[str], shown: Collection[str] = ()) -> Table:
+    marks = dict.fromkeys(shown, False) | dict.fromkeys(hidden, True)
+    columns = (
+        c.model_copy(update={"sensitive": marks.get(c.name, c.sensitive)}) for c in table.columns
+    )
+    return table.model_copy(update={"columns": tuple(columns)})
 
 
 def _fitted(fitting: Fitting) -> Fitted:

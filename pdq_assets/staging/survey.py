@@ -1,6 +1,7 @@
 """Walks nested records once: notes their shape, holds them to the contract, writes them as JSON."""
 
 import json
+import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
@@ -21,6 +22,7 @@ from pdq_assets.staging.spelling import standard
 
 # Some platforms read JSON numbers as binary fractions, so longer ones are written as text.
 EXACT_DIGITS = 15
+_RESPELT = re.compile(r"E|^-?0\.0000")  # by some with an exponent, and by others without
 XML_TEXT = "#text"
 
 _JSON = Format()  # its numbers have one spelling, whatever the contract says of text
@@ -109,7 +111,7 @@ class Survey:
             written = _quoted(text)
         else:
             written = text = str(value).lower() if isinstance(value, bool) else number_text(value)
-            if len(text) > EXACT_DIGITS:
+            if len(text) > EXACT_DIGITS or _RESPELT.search(text):
                 written = f'"{text}"'
         if path and text:
             if declared := self._type(path):

@@ -61,6 +61,23 @@ def test_dropping_a_column_or_a_model_waits_for_approval(site):
     assert site.rows("core.firm__keys", "code") == []
 
 
+def test_a_new_mask_does_not_wait_for_an_approval(on_postgres):
+    site = on_postgres
+    site.source("s")
+    site.deliver("s", "1.json", [{"card": "1", "iban": "2", "name": "Ann"}])
+    site.build()
+    site.source("s", sensitive=["card"])
+    site.build()
+    site.source("s", sensitive=["card", "iban"], fields={"card": {"name": "pan"}})
+    for _ in range(2):
+        with pytest.raises(PdqError, match="drop card"):
+            site.build()
+        assert site.rows("base.s__masked", "card", "iban", "name") == [("****", "****", "Ann")]
+    site.desk.pdq("plan", "--approve")
+    site.build()
+    assert site.rows("base.s__masked", "pan", "iban", "name") == [("****", "****", "Ann")]
+
+
 def test_a_new_business_key_or_switch_keeps_relationships_whole(site):
     site.build()
     site.desk.replace("models/firm.yaml", "  code: text", "  code:\n    sensitive: true")

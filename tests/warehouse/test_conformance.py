@@ -135,6 +135,8 @@ def test_values_as_real_exports_write_them_and_records_whose_lists_are_empty(sit
             {"no": 8, "at": "2025-01-01T00:00Z", "masked": [{"a": 1}], "groups": []},
         ],
     )
+    site.source("sizes")
+    site.deliver("sizes", "1.json", '[{"n": 1e50}, {"n": 1e-7}]')
     from_crm = {"no": "no", "phone": "groups.phones.n"}
     site.model(
         "m",
@@ -157,6 +159,7 @@ def test_values_as_real_exports_write_them_and_records_whose_lists_are_empty(sit
     assert (last[:-1].replace("T", " "),) in site.query(
         f"SELECT {until} FROM {site.name('base.crm')}"
     )
+    assert site.rows("base.sizes", "n") == [("0.0000001",), ("1E+50",)]
     assert site.rows("base.crm__masked_2", "masked_a") == [(1,)]
 
     # The key widens to a decimal, and is still the same text.
