@@ -70,5 +70,9 @@ def as_mask(booleans: pa.Array) -> Mask:
     return np.asarray(whole.to_numpy(zero_copy_only=False), np.bool_)
 
 
+def chosen(values: pa.Array, mask: Mask) -> pa.Array:
+    return values if mask.all() else values.filter(mask)
+
+
 def _bitmap(valid: Mask) -> pa.Buffer:
     return pa.py_buffer(np.packbits(valid, bitorder="little"))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pdq_assets.project.layout import Format
-from pdq_assets.staging.reading.arrays import as_mask, encoded
+from pdq_assets.staging.reading.arrays import as_mask, chosen, encoded
 from pdq_assets.staging.reading.conventions import Conventions, Settlement
 from pdq_assets.staging.reading.money import Money, MoneyReader, ParsedMoney
 from pdq_assets.staging.reading.plan import Plan
@@ -135,7 +135,7 @@ class PaymentsPass(TextPass):
     def _add_to_totals(self, currencies: pa.Array, amounts: pa.Array, kept: Mask) -> None:
         codes = currencies.dictionary_encode("encode")
         for at, currency in enumerate(codes.dictionary.to_pylist()):
-            own = amounts.filter(kept & (codes.indices.to_numpy() == at))
+            own = chosen(amounts, kept & (codes.indices.to_numpy() == at))
             rows, net, _ = self.totals[currency]
             self.totals[currency] = Sums(rows + len(own), net + pc.sum(own, min_count=0).as_py())
 
@@ -154,10 +154,11 @@ class PaymentsPass(TextPass):
         sources, unknown = parsed.currencies(), np.zeros(count, np.bool_)
         if "currency" in self.plan.positions:
             codes, cells = encoded(batch.columns[self.plan.positions["currency"]])
-            sources.append(pa.array(map(currency_of, cells), pa.string()).take(codes))
+            sources.append(pa.array(list(map(currency_of, cells)), pa.string()).take(codes))
             unknown = np.array([is_unknown_currency(cell) for cell in cells])[codes]
-        header = self.plan.heading.headers[self.plan.money_positions[0]]
-        sources.append(pa.repeat(pa.scalar(currency_in_header(header), pa.string()), count))
+        named = currency_in_header(self.plan.heading.headers[self.plan.money_positions[0]])
+        if named or not sources:
+            sources.append(pa.repeat(pa.scalar(named, pa.string()), count))
         return pc.coalesce(*sources) if len(sources) > 1 else sources[0], unknown
 
     def _follow_balance(

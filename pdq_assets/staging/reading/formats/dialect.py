@@ -59,16 +59,17 @@ def find_dialect(head: str, separator: str | None) -> Dialect:
     if declared := _DECLARED.match(head):
         separator = separator or declared[1]
     if separator:
-        return _trial(head, separator)[0]
+        return _dialect(head, separator)
     fallback = None
     for separators in (_USUAL_SEPARATORS, _RARE_SEPARATORS):
-        trials = [_trial(head, each) for each in separators if each in head]
-        trials.sort(key=lambda trial: -_evenness(trial[1]))
-        for dialect, rows in trials:
-            if any(map(looks_like_payment, rows)):
+        dialects = [_dialect(head, each) for each in separators if each in head]
+        if len(dialects) > 1:
+            dialects.sort(key=lambda dialect: -_evenness(dialect, head))
+        for dialect in dialects:
+            if any(map(looks_like_payment, _tried(dialect, head))):
                 return dialect
         if not fallback:
-            fallback = trials[0][0] if trials and _evenness(trials[0][1]) else Dialect(",")
+            fallback = dialects[0] if dialects and _evenness(dialects[0], head) else Dialect(",")
     return fallback or Dialect(",")
 
 
@@ -78,11 +79,15 @@ def usual_length(rows: Iterable[Sequence[str]]) -> tuple[int, int]:
     return lengths.most_common(1)[0] if lengths else (1, 0)
 
 
-def _evenness(rows: list[list[str]]) -> int:
-    return usual_length(rows)[1]
+def _evenness(dialect: Dialect, head: str) -> int:
+    return usual_length(_tried(dialect, head))[1]
 
 
-def _trial(head: str, separator: str) -> tuple[Dialect, list[list[str]]]:
+def _tried(dialect: Dialect, head: str) -> Iterator[Sequence[str]]:
+    return (cells for _, cells in islice(dialect.rows(io.StringIO(head, newline="")), _ROWS_TRIED))
+
+
+def _dialect(head: str, separator: str) -> Dialect:
     is_single_quoted = head.count(f"'{separator}'") > head.count('"')
     quote = "'" if is_single_quoted else '"'
     is_padded = separator == " " or (
@@ -90,6 +95,4 @@ def _trial(head: str, separator: str) -> tuple[Dialect, list[list[str]]]:
     )
     # A backslash before a closing quote is only the end of a path.
     is_escaped = "\\" in head and re.search(rf'\\"(?!["\r\n{re.escape(separator)}]|$)', head)
-    dialect = Dialect(separator, quote, "\\" if is_escaped else None, is_padded)
-    rows = islice(dialect.rows(io.StringIO(head, newline="")), _ROWS_TRIED)
-    return dialect, [list(cells) for _, cells in rows]
+    return Dialect(separator, quote, "\\" if is_escaped else None, is_padded)

@@ -5,9 +5,9 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from pdq_assets.staging.reading.arrays import chosen
 from pdq_assets.staging.reading.money import Money
 from pdq_assets.staging.reading.result import ControlTotal
 from pdq_assets.staging.reading.table import Mask
@@ -50,11 +50,8 @@ class Tally:
             self._sums, self._cursor = self._at_start, 0
         counted = self._counted[self._cursor : index]
         if counted.any():
-            mask = pa.array(counted)
-            net, debits = (
-                pc.sum(values[self._cursor : index].filter(mask)).as_py()
-                for values in (self._money.amounts, self._money.debits)
-            )
+            spans = [v[self._cursor : index] for v in (self._money.amounts, self._money.debits)]
+            net, debits = (pc.sum(chosen(span, counted)).as_py() for span in spans)
             rows, earlier = int(counted.sum()), self._sums
             self._sums = Sums(earlier.rows + rows, earlier.net + net, earlier.debits + debits)
         self._cursor = index

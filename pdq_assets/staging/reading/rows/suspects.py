@@ -50,13 +50,14 @@ def suspects(batch: Batch, among: Mask, has_date: Mask, money: Money) -> Iterato
     if not len(indices):
         return
     taken = pa.array(indices)
-    rows = zip(*(column.take(taken).to_pylist() for column in batch.columns), strict=True)
-    amounts = money.amounts.take(taken).to_pylist()
-    for index, cells, amount in zip(indices.tolist(), rows, amounts, strict=True):
+    whole = [money.amounts, *batch.columns]
+    picked = pa.RecordBatch.from_arrays(whole, names=[""] * len(whole)).take(taken)
+    rows = zip(*(column.to_pylist() for column in picked.columns), strict=True)
+    for index, (amount, *cells) in zip(indices.tolist(), rows, strict=True):
         yield Suspect(
             index,
             int(batch.numbers[index]),
-            list(cells),
+            cells,
             bool(has_date[index]),
             amount if money.readable[index] else None,
         )

@@ -51,11 +51,12 @@ class DateEvidence:
 
     def read(self, texts: pa.Array, numbers: Integers) -> ParsedDates:
         dictionary = texts.dictionary_encode()
-        distinct = dictionary.dictionary
+        distinct, codes = dictionary.dictionary, dictionary.indices.to_numpy().astype(np.int64)
         if len(distinct) > _MANY_DISTINCT:
-            distinct = pc.replace_substring_regex(distinct, TIME_OF_DAY, "")
-        day_codes, days = encoded(distinct)
-        codes = day_codes[dictionary.indices.to_numpy()]
+            day_codes, days = encoded(pc.replace_substring_regex(distinct, TIME_OF_DAY, ""))
+            codes = day_codes[codes]
+        else:
+            days = distinct.to_pylist()
         cells = [parse_date(day) for day in days]
         self._certain.update(c.day_first for c in cells if c.day_first and c.separator is None)
         if any(cell.separator is not None for cell in cells):
@@ -78,7 +79,8 @@ class DateEvidence:
             orders.append("year-first")
         readable = {order: self._readable(order) for order in orders}
         most = max(readable.values())
-        if self.is_mixed() and readable.get("year-first") != most:
+        # Where one order reads every date, none can fit only the other.
+        if most < self.counts.total() and self.is_mixed() and readable.get("year-first") != most:
             return ["day-first", "month-first"]
         return [order for order in orders if readable[order] == most]
 
