@@ -9,6 +9,7 @@ from typing import Any
 from pdq_assets.history.deliveries import deliveries
 from pdq_assets.history.journal import digest
 from pdq_assets.history.view import View, define_view
+from pdq_assets.marts.slices import payment_slices
 from pdq_assets.marts.touched import changed_rows, find_touched, narrow_to_touched
 from pdq_assets.modelling.payment_views import PAYMENTS
 from pdq_assets.project.folder import Project
@@ -28,7 +29,7 @@ _QUERIES = {
         SELECT payments.* EXCLUDE (other), file AS file_name, row AS row_in_file,
             if(cardinality(other) > 0, to_json(other), NULL) AS other,
             row_id AS "__rowId", delivery AS "__fileKey", landings.at AS "__loadedAt"
-        FROM payments JOIN landings USING (delivery)
+        FROM {} AS payments JOIN landings USING (delivery)
     """,
     "links": 'SELECT *, "order" AS order_key, payout AS payout_key FROM links WHERE accepted',
     "totals": "FROM totals",
@@ -74,17 +75,15 @@ def load_figures(project: Project, registry: Registry, tables: Sequence[Table]) 
         state["follows"] = digest(held) if held and is_partial else None
         if not is_partial:
             bench.execute("CREATE TABLE touched (payment VARCHAR)")
-        for table in tables:
-            _define_wanted(bench, table, is_partial=is_partial)
+        wanted = {table.id: _define_wanted(bench, table, is_partial=is_partial) for table in tables}
         with session.transaction("load"), project.scratch() as scratch:
             # Where there is no transaction, a load that breaks is thus done afresh next time.
             registry.forget_loads(table.id for table in tables)
             for table in sorted(tables, key=lambda table: table.id != CHANGES):
                 _let_go(registry, table, is_partial=is_partial)
                 with _joins_as_written(bench) if table.id == PAYMENTS else nullcontext():
-                    session.warehouse.load_from(
-                        session, table, bench, f"wanted_{table.name}", scratch
-                    )
+                    for relation in wanted[table.id]:
+                        session.warehouse.load_from(session, table, bench, relation, scratch)
             registry.save_loads(
                 {table.id: state if table.id == PAYMENTS else True for table in tables}
             )
@@ -149,7 +148,8 @@ def _narrow(view: View, held: State, state: State) -> bool:
     return True
 
 
-def _define_wanted(bench: Connection, table: Table, *, is_partial: bool) -> None:
+def _define_wanted(bench: Connection, table: Table, *, is_partial: bool) -> list[str]:
+    """Makes the views that hold the rows to load, and gives their names."""
     values = ", ".join(
         f"{name}::{_CASTS.get(column.type, column.type)} AS {name}"
         for column in table.columns
@@ -158,7 +158,11 @@ def _define_wanted(bench: Connection, table: Table, *, is_partial: bool) -> None
     query = f"SELECT {values} FROM ({_QUERIES[table.name]})"
     if is_partial and table.name in _PAYMENT_OF:
         query += f" WHERE {_PAYMENT_OF[table.name]} IN (FROM touched)"
-    bench.execute(f"CREATE VIEW wanted_{table.name} AS {query}")
+    queries = map(query.format, payment_slices(bench)) if table.id == PAYMENTS else [query]
+    views = {f"wanted_{table.name}_{at}": each for at, each in enumerate(queries)}
+    for view, each in views.items():
+        bench.execute(f"CREATE VIEW {view} AS {each}")
+    return list(views)
 
 
 def _let_go(registry: Registry, table: Table, *, is_partial: bool) -> None:

@@ -27,7 +27,6 @@ class Sql(Dialect):
     drops_keys: ClassVar[bool] = True
     indexes_spill: ClassVar[bool] = True
     keys_any_text: ClassVar[bool] = False  # however long, as in the tables that dbt makes
-    takes_given_ids: ClassVar[bool] = True  # into an identity column
     declared_keys: ClassVar[frozenset[KeyKind]] = ALL_KEYS
     enforced_keys: ClassVar[frozenset[KeyKind]] = frozenset()
 

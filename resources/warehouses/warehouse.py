@@ -123,7 +123,7 @@ class Warehouse:
         self, session: Session, table: Table, bench: Connection, relation: str, scratch: Path
     ) -> None:
         """Appends the rows of a table or view of the workbench, made before any transaction."""
-        file = scratch / f"{table.name}.parquet"
+        file = scratch / f"{relation}.parquet"
         values = (
             identifier(c.name) + (f"::VARCHAR AS {identifier(c.name)}" if c.type == "json" else "")
             for c in table.columns
@@ -132,6 +132,7 @@ class Warehouse:
         [(rows,)] = bench.execute(f"{copy} (FORMAT parquet)").fetchall()
         if rows:
             self.load(session, table, file)
+        file.unlink()
 
     def load_store(self) -> str:
         """Where the platform reads such files from."""

@@ -4,7 +4,7 @@ import pytest
 
 from pdq_assets.history.sensitive import guarded_contracts
 from pdq_assets.history.view import open_view
-from pdq_assets.marts import figures
+from pdq_assets.marts import figures, slices
 from pdq_assets.marts.loaded import loaded_definitions
 from resources.errors import PdqError
 from tests.warehouse.site import plain, unordered
@@ -65,6 +65,7 @@ def test_each_load_replaces_only_what_the_log_changed(real_site, monkeypatch):
 
     monkeypatch.setattr(figures, "ALWAYS_FEW", 0)
     monkeypatch.setattr(figures, "MOST_CHANGED", 0)
+    monkeypatch.setattr(slices, "SLICE_ROWS", 4)
     desk.pdq("withdraw", "bank.csv")
     assert assert_equal_to_the_view(site) == (0, 0)
 
