@@ -94,10 +94,11 @@ def save_platform(
         raise PdqError(f"{offer.title} needs: {', '.join(missing)}")
     if platform == "snowflake" and not (given["password"] or given["private_key"]):
         raise PdqError("Snowflake needs a password or a private key")
-    if (path := given.get("path")) and not (path.endswith(".duckdb") and path.isprintable()):
-        raise PdqError("Each run replaces this file, so give it a name that ends in .duckdb")
     with edited_settings(project, version) as data:
         written = section(data, "warehouse")
+        is_new = (path := given.get("path", "")) not in ("", written.get("path"))
+        if is_new and not (path.endswith(".duckdb") and path.isprintable()):
+            raise PdqError("Each run replaces this file, so give it a name that ends in .duckdb")
         written["type"] = platform
         for name in SETTINGS:
             if not (value := given.get(name)):

@@ -34,7 +34,10 @@ def test_each_platform_is_offered_with_all_that_it_needs(register):
         names = (*offer.required, *offer.optional)
         values = {name: "${SECRET}" if SETTINGS[name].is_secret else "x" for name in names}
         save_platform(
-            register.project, version(register), platform, values | {"port": "1", "tls": ""}
+            register.project,
+            version(register),
+            platform,
+            values | {"path": "x.duckdb", "port": "1", "tls": ""},
         )
         saved = Project(register.project.root).settings.warehouse
         assert saved.type == platform
