@@ -19,8 +19,6 @@ from resources.warehouses.session import Session
 from resources.warehouses.tracing import Trace
 from resources.warehouses.warehouse import Warehouse
 
-# A load holds some row groups uncompressed for each thread, so they are few and small.
-ROW_GROUP_ROWS = 32_768
 _MAGIC = b"DUCK"
 _LIMITS = ("memory_limit", "threads")
 
@@ -117,8 +115,7 @@ class DuckDB(Warehouse):
     def cursor(self, trace: Trace) -> Iterator[Any]:
         self.private.parent.mkdir(parents=True, exist_ok=True)
         with connect() as connection:
-            options = f"ROW_GROUP_SIZE {ROW_GROUP_ROWS}"
-            connection.execute(f"ATTACH {literal(self.private)} AS warehouse ({options})")
+            connection.execute(f"ATTACH {literal(self.private)} AS warehouse")
             connection.execute("USE warehouse; SET TimeZone = 'UTC'")
             connection.execute("SET GLOBAL write_buffer_row_group_count = 1")
             yield connection
