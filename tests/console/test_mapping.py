@@ -293,3 +293,22 @@ def test_every_page_loads_while_a_file_is_invalid(register, name):
         replies = [client.get(path) for path in PAGES]
     assert [reply.status_code for reply in replies] == [200] * len(PAGES)
     assert f"{name}, line 2: it is not valid YAML" in replies[0].text
+
+
+def test_an_arrow_key_saves_no_classification_and_unsaved_tasks_are_guarded(page, register):
+    sent, asked = [], []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request.url))
+    page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    with browsing(page, register) as address:
+        page.goto(f"{address}/mapping/models/supplier")
+        choice = page.locator("select[data-kind]").last
+        before = choice.input_value()
+        for key in ("ArrowDown", "ArrowUp"):
+            choice.press(key)
+            page.keyboard.press("Escape")
+            expect(choice).to_have_value(before)
+        page.goto(f"{address}/settings/tasks")
+        page.locator("[data-action=add]").first.click()
+        page.keyboard.type("SELECT 1")
+        page.get_by_role("link", name="Lineage").click()
+    assert (sent, asked) == ([], ["beforeunload"])
