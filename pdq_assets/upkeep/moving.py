@@ -21,9 +21,11 @@ from pdq_assets.upkeep.verifying import check_chain, stored_hash
 from resources.errors import PdqError, UsageError
 from resources.event_log import EventLog, Overtaken, Record
 from resources.event_log_sqlite import SqliteLog
-from resources.object_store import ObjectStore, sha256_of
+from resources.object_store import TRANSFERS_AT_ONCE, ObjectStore, sha256_of
+from resources.threads import in_threads
 
 MOVABLE = ("event_log", "object_store", "storage_options", "warehouse", "workers")
+OBJECTS_PER_BATCH = 100
 
 
 def move(project: Project, changes: Path) -> tuple[int, int] | None:
@@ -98,17 +100,26 @@ def _objects_to_keep(store: ObjectStore, records: Sequence[Record]) -> list[str]
 
 def _copy_objects(old: ObjectStore, new: ObjectStore, names: Sequence[str]) -> None:
     present = new.names()
+
+    def copy(name: str) -> None:
+        if not (name in present and name.endswith(stored_hash(new, name))):
+            _copy_object(old, new, name)
+
+    for start in track(range(0, len(names), OBJECTS_PER_BATCH), "Copying objects, batches"):
+        in_threads(copy, names[start : start + OBJECTS_PER_BATCH], TRANSFERS_AT_ONCE)
+
+
+def _copy_object(old: ObjectStore, new: ObjectStore, name: str) -> None:
     with tempfile.TemporaryDirectory(prefix="pdq-") as scratch:
         copy = Path(scratch, "object")
-        for name in track(names, "Copying objects"):
-            if name in present and name.endswith(stored_hash(new, name)):
-                continue
-            old.download(name, copy)
-            if not name.endswith(sha256_of(copy)):
-                raise PdqError(f"The object {name} is damaged", remedy="See `pdq verify`.")
-            new.put(copy, name.partition("/")[0])
-            if not name.endswith(stored_hash(new, name)):
-                raise PdqError(f"it gave the object {name} back altered", place=new.url)
+        old.download(name, copy)
+        if not name.endswith(sha256_of(copy)):
+            raise PdqError(f"The object {name} is damaged", remedy="See `pdq verify`.")
+        new.put(copy, name.partition("/")[0])
+    if not new.is_local:
+        (new.folder / name).unlink()  # or the cache would be a second copy of the whole store
+    if not name.endswith(stored_hash(new, name)):
+        raise PdqError(f"it gave the object {name} back altered", place=new.url)
 
 
 def _sound_records(log: EventLog) -> list[Record]:

@@ -39,6 +39,7 @@ def redis(tmp_path_factory):
     pytest.importorskip("dagster_celery")
     if not shutil.which("redis-server"):
         pytest.skip("Redis is not installed; see .ci/run")
-    command = ("redis-server", "--bind", "127.0.0.1", "--save", "", "--port")
-    with Server(*command, cwd=tmp_path_factory.mktemp("redis")) as server:
+    command = ("redis-server", "--bind", "127.0.0.1", "--save", "", "--requirepass", "unreal")
+    with Server(*command, "--port", cwd=tmp_path_factory.mktemp("redis")) as server:
+        server.url = f"redis://:unreal@127.0.0.1:{server.port}"
         yield server

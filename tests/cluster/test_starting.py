@@ -11,13 +11,14 @@ from tests.servers import free_port
 
 
 @pytest.fixture
-def settle(desk, empty_database, redis, new_bucket):
+def settle(desk, empty_database, redis, new_bucket, monkeypatch):
     """Writes a sound pdq.yaml, with these changes."""
+    monkeypatch.setenv("TEST_BROKER", redis.url)
     sound = {
         "event_log": empty_database,
         **new_bucket(),
         "warehouse": warehouse_at(empty_database),
-        "workers": {"broker": f"redis://127.0.0.1:{redis.port}", "patience_seconds": 0.1},
+        "workers": {"broker": "${TEST_BROKER}", "patience_seconds": 0.1},
     }
     return lambda **changes: (desk.root / "pdq.yaml").write_text(yaml_file.dump(sound | changes))
 
@@ -50,11 +51,12 @@ def test_a_run_with_no_worker_records_nothing(desk, settle):
 
 
 @pytest.mark.parametrize("command", ["run", "worker"])
-def test_an_absent_broker_is_named_without_its_secret(desk, settle, monkeypatch, command):
+def test_an_unusable_broker_is_named_without_its_secret(desk, settle, monkeypatch, redis, command):
     settle(workers={"broker": "${TEST_BROKER}"})
     address = f"127.0.0.1:{free_port()}"
     for url, message in (
         (f"redis://:hunter22@{address}", "cannot be reached"),
+        (redis.url.replace("unreal", "hunter22"), "invalid username-password"),
         (f"amqp://pdq:hunter22@{address}", "must start redis://"),
     ):
         monkeypatch.setenv("TEST_BROKER", url)

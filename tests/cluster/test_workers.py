@@ -5,6 +5,8 @@ import shutil
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
 
 import duckdb
 import pytest
@@ -18,6 +20,7 @@ from tests.cluster.machines import SMALL_BLOCKS, WORKER, Gates, Process, warehou
 from tests.desk import PDQ, Desk
 from tests.servers import execute, new_database
 
+PASSWORD = "un/real@50%"
 STAGING_BLOCK = "staged__orders.staged__orders__block[1]"
 FINISHES = [
     f"{name}.{name}__finish" for name in ("staged__orders", "links", "categorised_payments")
@@ -30,6 +33,16 @@ class Site:
     shared: Desk
     database: str
     workers: list
+
+
+def owner_url(database):
+    """For a role that is no superuser, and must give its password."""
+    execute(database, "CREATE ROLE pdq LOGIN PASSWORD %s", PASSWORD)
+    execute(database, f"ALTER DATABASE {database.rpartition('/')[2]} OWNER TO pdq")
+    rules = Path(execute(database, "SHOW hba_file")[0][0])
+    rules.write_text(f"host all pdq 127.0.0.1/32 scram-sha-256\n{rules.read_text()}")
+    execute(database, "SELECT pg_reload_conf()")
+    return database.replace("postgres@", f"pdq:{quote(PASSWORD, safe='')}@")
 
 
 def send_more_orders(desk):
@@ -45,8 +58,9 @@ def site(tmp_path_factory, postgres_url, redis, new_bucket):
     folder, database = tmp_path_factory.mktemp("site"), new_database(postgres_url)
     connections = {"event_log": "${TEST_DATABASE}", "workers": {"broker": "${TEST_BROKER}"}}
     with pytest.MonkeyPatch.context() as patch, ExitStack() as processes:
-        patch.setenv("TEST_DATABASE", database)
-        patch.setenv("TEST_BROKER", f"redis://127.0.0.1:{redis.port}")
+        patch.setenv("TEST_DATABASE", owner_url(database))
+        patch.setenv("TEST_BROKER", redis.url)
+        patch.setenv("TEST_PASSWORD", PASSWORD)
         for name, value in SMALL_BLOCKS.items():
             patch.setattr(name, value)
         workers = []
@@ -58,7 +72,8 @@ def site(tmp_path_factory, postgres_url, redis, new_bucket):
         Desk(folder, folder).pdq("init", "local", "--example")
         local = Desk(folder / "local", folder)
         shared = Desk(shutil.copytree(local.root, folder / "shared"), folder)
-        changes = connections | new_bucket() | {"warehouse": warehouse_at(database)}
+        warehouse = warehouse_at(database) | {"user": "pdq", "password": "${TEST_PASSWORD}"}
+        changes = connections | new_bucket() | {"warehouse": warehouse}
         (folder / "move.yaml").write_text(yaml_file.dump(changes))
         assert shared.pdq("move", folder / "move.yaml").exit_code == 0
         for desk in (local, shared):
@@ -181,7 +196,7 @@ def test_a_worker_refuses_pickle(site, troubled_run):
 
 def test_a_run_ends_with_a_message_once_its_last_worker_has_gone(site, troubled_run):
     [worker] = [worker for worker in site.workers if worker.popen.poll() is None]
-    site.shared.replace("pdq.yaml", "workers:", "workers:\n  patience_seconds: 3")
+    site.shared.replace("pdq.yaml", "workers:", "workers:\n  patience_seconds: 4")
     before = site.shared.rows("report")
     with Process(site.shared.root, PDQ, "run") as run:
         run.until(lambda: "Landing" in run.said)

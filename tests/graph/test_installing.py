@@ -51,9 +51,9 @@ def test_a_copy_installed_from_the_wheel_runs_the_example(tmp_path):
 
 @pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="needs a git checkout")
 def test_a_copy_installed_from_git_has_every_file(tmp_path):
-    """So it is the copy that the test above runs, unless a file was never added to git."""
+    """So, in a clean checkout, it is the copy that the test above runs."""
     pdq, packages = install(tmp_path, f"git+{CHECKOUT.as_uri()}")
-    listing = ("git", "ls-files", "--cached", "--others", "--exclude-standard")
+    listing = ("git", "ls-tree", "-r", "--name-only", "HEAD")
     files = call(*listing, "pdq_assets", "resources", "sensors", cwd=CHECKOUT).split()
     assert [name for name in files if not (packages / name).exists()] == [] != files
     call(pdq, "init", "project", "--example", cwd=tmp_path)

@@ -138,7 +138,7 @@ def test_figures_that_do_not_balance_are_never_published(desk, monkeypatch):
     )
     whole = stage.staged_rows_sql
     monkeypatch.setattr(
-        stage, "staged_rows_sql", lambda *given: f"FROM ({whole(*given)}) WHERE id = 'B'"
+        stage, "staged_rows_sql", lambda *given: f"(FROM {whole(*given)} WHERE id = 'B')"
     )
     assert desk.pdq("run").exit_code == 1
     [fault] = desk.rows("checks", "balance")
