@@ -163,7 +163,7 @@ class SourceEvent(Event):
 
 
 class FilesSent(SourceEvent):
-    """`pdq add` put these in a bucket, whose clock is too coarse to keep their order."""
+    """Who sent these, and in what order, which a bucket's clock is too coarse to keep."""
 
     TYPE = "source.files_sent"
     paths: tuple[str, ...]

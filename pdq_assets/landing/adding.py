@@ -36,7 +36,6 @@ def add_to_inbox(project: Project, source: str, contract: Contract, files: Seque
         path = next(path for path in chain([file.name], resent) if path not in taken)
         copies[path] = file
         taken.add(path)
-    if not inbox.storage.is_local:
-        record(project, FilesSent(source=source, paths=tuple(copies)), person())
+    record(project, FilesSent(source=source, paths=tuple(copies)), person())
     for path in track(list(copies), "Copying"):
         inbox.deliver(copies[path], path)

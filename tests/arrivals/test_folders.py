@@ -4,6 +4,8 @@ from datetime import datetime
 
 import pytest
 
+from pdq_assets.history.events import FilesSent
+from pdq_assets.history.journal import acting_as, replay
 from pdq_assets.landing.named_time import named_time
 from pdq_assets.pending import pending_files
 from resources.storage import Storage
@@ -97,3 +99,10 @@ def test_a_file_that_grows_while_it_is_copied_waits_for_the_next_run(desk, monke
         assert landed(desk) == []
     assert landed(desk) == [("a.csv", "staged")]
     assert desk.rows("files")[0]["rows"] == "2"
+
+
+def test_whoever_adds_a_file_is_on_record(desk):
+    with acting_as("ada"):
+        desk.pdq("add", desk.file("a.csv", ["A,2024-01-14,1.00,P,T"]), "--source", "spend")
+    [sent] = replay(desk.project, FilesSent)
+    assert (sent.actor, sent.event.paths) == ("ada", ("a.csv",))
