@@ -104,6 +104,7 @@ class Found:
     count: int
     # By currency, of the orders that count; payouts and other rows are never added to them.
     spending: dict[str, Figure]
+    left_out: dict[str, Figure]  # of the orders that do not count
     rows: list[dict[str, Any]]
 
 
@@ -112,7 +113,7 @@ def find(view: View, search: Search, masks: Masks, page: int) -> Found:
     connection.execute(f"""
         CREATE TEMP TABLE found AS
         SELECT row_id, paid_on, amount, currency,
-            role = 'orders' AND status = 'included' AS counts
+            if(role = 'orders' AND amount IS NOT NULL, status = 'included', NULL) AS counts
         FROM payments WHERE {search.condition(masks)}
     """)
     sums = connection.execute(
@@ -127,10 +128,15 @@ def find(view: View, search: Search, masks: Masks, page: int) -> Found:
         SELECT {", ".join(LISTED_COLUMNS)} FROM payments
         WHERE row_id IN ({row_ids}) ORDER BY {ordering}
     """
-    spending = {code: Figure(number, amount) for counts, code, number, amount in sums if counts}
+    told = [] if masks.fields & {"amount", "currency"} else sums
+    spending, left_out = (
+        {code: Figure(number, amount) for counts, code, number, amount in told if counts is wanted}
+        for wanted in (True, False)
+    )
     return Found(
         count=sum(number for _, _, number, _ in sums),
-        spending={} if masks.fields & {"amount", "currency"} else spending,
+        spending=spending,
+        left_out=left_out,
         rows=[masks.row(row) for row in records(connection, query)],
     )
 

@@ -1,8 +1,10 @@
 """The published figures, the tables loaded from them, and the dbt marts built from those."""
 
+import io
 import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import redirect_stdout
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any
@@ -167,7 +169,8 @@ def _run_dbt(
             target_path=folder.target,
             raise_on_error=False,
         )
-    events = list(invocation.stream())
+    with redirect_stdout(io.StringIO()):  # its running commentary; its errors are raised
+        events = list(invocation.stream())
     if results.exists():
         run = start_run(folder.project, context.run.run_id)
         record_all(folder.project, test_outcomes(json.loads(results.read_bytes()), run))

@@ -130,22 +130,24 @@ def review_queue(
         f'ORDER BY {most} DESC, "group"',
         "" if limit is None else f"LIMIT {skip + limit}",
     )
-    currencies = view.connection.execute("SELECT DISTINCT currency FROM doubt_groups").fetchall()
+    used = "SELECT currency FROM doubt_groups GROUP BY ALL ORDER BY count(*) DESC, currency"
+    currencies = [code for (code,) in view.connection.execute(used).fetchall()]
+    in_turn = f"ORDER BY place, list_position({literals(currencies)}, currency)"
     leading = (
-        f"({of_kind} AND currency = {literal(code)} {order} {enough})" for (code,) in currencies
+        f"({of_kind} AND currency = {literal(code)} {order} {enough})" for code in currencies
     )
     query = f"""
         WITH shown AS MATERIALIZED (
             SELECT *, row_number() OVER (PARTITION BY currency {order}) AS place
             FROM ({" UNION ALL ".join(leading) or of_kind})
-            ORDER BY place, currency LIMIT ? OFFSET ?
+            {in_turn} LIMIT ? OFFSET ?
         ),
         largest AS (
             SELECT likeness, payee, description, reason FROM doubts SEMI JOIN shown USING (likeness)
             QUALIFY row_number() OVER (PARTITION BY likeness ORDER BY abs(amount) DESC, payment) = 1
         )
         SELECT {", ".join(map(identifier, COLUMNS))} FROM shown JOIN largest USING (likeness)
-        ORDER BY place, currency
+        {in_turn}
     """
     return [Group(**row) for row in records(view.connection, query, limit, skip)]
 

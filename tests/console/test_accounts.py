@@ -93,6 +93,10 @@ def test_a_figure_opens_its_payments_and_a_payment_its_story(page, books):
         page.get_by_label("Reason, if you wish").fill("<b>private</b>")
         page.get_by_role("button", name="Exclude").click()
         expect(page.locator(".timeline")).to_contain_text("(<b>private</b>)")
+        page.goto(f"{address}/report")
+        page.locator(".stats a", has_text="Excluded").click()
+        expect(page.locator("#found")).to_contain_text("Left out of spending: 200.00 GBP in 1 row")
+        page.get_by_role("link", name=MARKUP).click()
         page.get_by_role("button", name="Undo").click()
         expect(page.locator("#status b")).to_have_text("Included")
 
