@@ -1,11 +1,9 @@
 """Runs the whole graph once: in this process or, if the project has workers, from it."""
 
-import io
 import logging
 import shutil
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import redirect_stdout
 
 import dagster as dg
 from dagster._core.definitions.job_base import InMemoryJob
@@ -59,8 +57,7 @@ def _execute(project: Project, job_name: str) -> list[str]:
     logging.getLogger("dagster").disabled = True
     definitions = build_definitions(project)
     job = definitions.resolve_job_def(job_name)
-    # dbt's running commentary is dropped; its errors are raised.
-    with dagster_instance(project) as instance, redirect_stdout(io.StringIO()):
+    with dagster_instance(project) as instance:
         run = instance.create_run_for_job(job, run_config=_SILENT, tags=job.run_tags)
         events = _announcing(execute_run_iterator(InMemoryJob(job), run, instance))
         failures = [event for event in events if event.is_step_failure or event.is_job_failure]

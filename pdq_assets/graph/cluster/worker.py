@@ -1,6 +1,5 @@
 """A Celery worker. It takes settings, contracts and models from the launcher, by PostgreSQL."""
 
-import io
 import logging
 import os
 import shutil
@@ -10,7 +9,7 @@ import subprocess
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -146,7 +145,7 @@ class _Steps:
                 EngineEventData(marker_end="celery_queue_wait"),
                 step_key=step,
             )
-            with _listening() as said, redirect_stdout(io.StringIO()):
+            with _listening() as said:
                 events = run_step(joined.job, joined.run, joined.instance, step, known)
             result = Result(events=events, said=said)
         except Exception as error:
