@@ -30,8 +30,8 @@ def test_groups_come_by_money_in_doubt_and_one_answer_settles_each(desk):
     )
     groups = queue(desk, "category")
     assert [(g["currency"], g["payments"], Decimal(g["amount"])) for g in groups] == [
-        ("EUR", "1", 7),
         ("GBP", "1", -500),
+        ("EUR", "1", 7),
         ("GBP", "2", Decimal("120.30")),
         ("GBP", "1", 100),
     ]
