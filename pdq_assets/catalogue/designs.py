@@ -8,10 +8,10 @@ from pydantic import Field
 from pdq_assets.catalogue.records import Record
 from pdq_assets.catalogue.secrets import Secrets
 from pdq_assets.history.adopted import adopted_contracts
-from pdq_assets.history.events import FileStaged
 from pdq_assets.landing.contracts import review_contracts
 from pdq_assets.modelling.adoption import adopted_models, expected_blueprint, written_models
 from pdq_assets.modelling.blueprint import draw_blueprint
+from pdq_assets.modelling.shapes import Shown
 from pdq_assets.project import yaml_file
 from pdq_assets.project.contract import Contract
 from pdq_assets.project.folder import Project, contract_file
@@ -165,6 +165,6 @@ def _problem_in(file: str, refusals: Iterable[PdqError], secrets: Secrets) -> st
     return next((secrets.removed_from(str(error)) for error in about), None)
 
 
-def _sighted(files: Iterable[FileStaged]) -> tuple[Sighted, ...]:
+def _sighted(files: Iterable[Shown]) -> tuple[Sighted, ...]:
     distinct = {(file.other_headers, repr(file.shape)): file for file in files}.values()
     return tuple(Sighted(other_headers=file.other_headers, shape=file.shape) for file in distinct)

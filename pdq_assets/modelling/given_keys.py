@@ -39,8 +39,6 @@ def restore_keys(project: Project, session: Session, table: Table) -> None:
 
 def record_keys(project: Project, session: Session, table: Table) -> None:
     given, sql = _given(project, table), session.sql
-    if not sql.takes_given_ids:
-        return
     rows = trees.select(
         sql, trees.columns(sql, table.column_names, "kept"), sql.table(table, "kept")
     )

@@ -194,8 +194,11 @@ class _Loader:
     def _outlet(self, outlet: Outlet, states: dict[str, Any]) -> Iterator[_Load]:
         table = outlet.table
         statements = [self.sql.render(each) for each in load_publication(self.sql, outlet)]
-        state = digest(statements, [states.get(name) for name in table.inputs])
-        if self.backfill or state != self.registry.loads.get(table.id):
-            yield _Load(
-                table.id, state, partial(self.session.run_all, statements, "merge", table.id)
-            )
+        state = {"logic": digest(statements), "of": digest([states.get(n) for n in table.inputs])}
+        recorded = self.registry.loads.get(table.id, {})
+        if recorded.get("logic") != state["logic"]:
+            # A row's checksum may be the same though its column is new, and so empty.
+            statements.insert(0, self.sql.render(trees.delete(self.sql, table)))
+        if self.backfill or state != recorded:
+            run = partial(self.session.run_all, statements, "merge", table.id)
+            yield _Load(table.id, state, run)

@@ -1,6 +1,6 @@
 """The fields that a source's files have shown so far."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -24,10 +24,10 @@ class Shown(Protocol):
     """What one file showed: a nested file's shape, or a table's headers."""
 
     @property
-    def shape(self) -> Mapping[str, Sequence[str]] | None: ...
+    def shape(self) -> dict[str, tuple[str, ...]] | None: ...
 
     @property
-    def other_headers(self) -> Sequence[str]: ...
+    def other_headers(self) -> tuple[str, ...]: ...
 
 
 @dataclass
@@ -45,7 +45,7 @@ class Seen:
         seen = cls(tuple(own), {(name,): {kind} for name, kind in own.items()})
         met = set()
         for file in files:
-            if file.shape is None and (headers := tuple(file.other_headers)) not in met:
+            if file.shape is None and (headers := file.other_headers) not in met:
                 met.add(headers)
                 seen._add_headers(file.other_headers)
             for path, kinds in (file.shape or {}).items():

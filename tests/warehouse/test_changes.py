@@ -61,6 +61,19 @@ def test_dropping_a_column_or_a_model_waits_for_approval(site):
     assert site.rows("core.firm__keys", "code") == []
 
 
+def test_a_published_column_that_is_renamed_or_comes_back_is_filled(site):
+    site.configure(governance={"primary_keys": False})  # or DuckDB would make the table again
+    site.build()
+    site.desk.replace("models/person.yaml", "- name\n", "- title: name\n")
+    site.desk.pdq("plan", "--approve")
+    site.build()
+    assert site.rows("publish.by_merge", "title") == [("Ann",)]
+    cascade = " CASCADE" * (site.platform == "postgres")
+    site.query(f"ALTER TABLE {site.name('publish.by_merge')} DROP COLUMN title{cascade}")
+    site.build()
+    assert site.rows("publish.by_merge", "title") == [("Ann",)]
+
+
 def test_a_new_mask_does_not_wait_for_an_approval(on_postgres):
     site = on_postgres
     site.source("s")

@@ -114,9 +114,8 @@ def test_two_sources_a_late_file_a_null_a_rerun_and_a_withdrawal(site):
     site.build()
     *kept, (_, newest) = site.rows("core.person__keys", "number", "__id")
     assert history(site)[:-1] == before
-    if site.project.warehouse.sql.takes_given_ids:
-        assert kept == ids
-        assert newest not in dict(ids).values()
+    assert kept == ids
+    assert newest not in dict(ids).values()
 
 
 def test_values_as_real_exports_write_them_and_records_whose_lists_are_empty(site):

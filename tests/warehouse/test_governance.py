@@ -58,7 +58,7 @@ def test_each_switch_takes_its_part_out(site):
     parts = {
         "unique_keys": "UNIQUE (",
         "foreign_keys": "FOREIGN KEY",
-        "primary_keys": '"BY_MERGE_PRIMARY"',
+        "primary_keys": '"BY_MERGE__PRIMARY"',
         "comments": "COMMENT",
         "tags": "SET TAG",
     }
