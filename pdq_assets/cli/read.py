@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from pdq_assets.cli.listing import format_option, print_listing, printable
 from pdq_assets.project.layout import DATE_ORDERS, FAILED_ROWS, PAYMENT_FIELDS, Format, Layout
 from pdq_assets.project.money import grouped
+from pdq_assets.project.wording import counted
 from resources.errors import UsageError
 
 _OPTIONS = (
@@ -85,6 +86,13 @@ def read(file: Path, layout: Layout, output_format: str) -> None:
         if reading.first_problem:
             raise reading.first_problem
         print_listing(PAYMENT_FIELDS, _payments(staged), output_format)
+    if output_format == "table":
+        for currency, rows, amount in reading.totals:
+            total = f"{grouped(amount)} {currency or ''}".rstrip()
+            click.echo(f"Total: {counted(rows)}, {total}.", err=True)
+        if reading.other_headers:
+            others = ", ".join(f'"{header}"' for header in reading.other_headers)
+            click.echo(printable(f"Other columns, which --column can name: {others}."), err=True)
     differences = (
         f"{total.label} is {grouped(total.stated)}, but the rows give {grouped(total.found)}"
         for total in reading.control_totals

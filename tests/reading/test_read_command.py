@@ -38,3 +38,13 @@ def test_a_bad_row_fails_the_command(run):
 def test_wrong_options(run, options):
     with pytest.raises(UsageError):
         run("date,amount\n", *options)
+
+
+def test_a_table_ends_with_each_currencys_total_and_the_other_columns(run):
+    rows = "2024-03-04,1000.10,GBP,a\n2024-03-05,2.00,GBP,b\n2024-03-06,5.00,EUR,c\n"
+    result = run(f"date,amount,currency,Cost Centre\n{rows}", "--format", "table")
+    assert sorted(result.stderr.splitlines()) == [
+        'Other columns, which --column can name: "Cost Centre".',
+        "Total: 1 payment, 5.00 EUR.",
+        "Total: 2 payments, 1,002.10 GBP.",
+    ]
