@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from pdq_assets.history.events import Applied, ChangesApproved, RunFinished, WarehouseChanged
 from pdq_assets.history.journal import latest, record, replay
 from pdq_assets.modelling.given_keys import numbered
-from pdq_assets.modelling.planning import Planner, Step
+from pdq_assets.modelling.planning import Planner, Step, hiding
 from pdq_assets.project.folder import Project
 from resources.errors import PdqError
 from resources.warehouses.definition import Table, fingerprint
@@ -59,6 +59,17 @@ def unapproved(project: Project, steps: Sequence[Step]) -> list[Step]:
     approvals = replay(project, ChangesApproved, after=finished.seq if finished else 0)
     approved = {change for entry in approvals for change in entry.event.changes}
     return [step for step in steps if step.loses_data and step.id not in approved]
+
+
+def still_masked(registry: Registry, wanted: Table) -> Table:
+    """With the masks that it has now: until a load ends, a column may hold its old values.
+
+    A view holds none, and a table whose key changes its mask is made anew.
+    """
+    if wanted.is_view or (old := registry.deployed.get(wanted.id)) is None:
+        return wanted
+    masked = (c.name for c in old.table.columns if c.sensitive and not (c.in_key or c.required))
+    return hiding(wanted, set(masked))
 
 
 def deploy(

@@ -11,7 +11,7 @@ from pdq_assets.history.journal import digest
 from pdq_assets.modelling import core_sql, trees
 from pdq_assets.modelling.base_sql import load_base
 from pdq_assets.modelling.blueprint import Blueprint
-from pdq_assets.modelling.deploying import deploy
+from pdq_assets.modelling.deploying import deploy, still_masked
 from pdq_assets.modelling.entities import Entity, Outlet
 from pdq_assets.modelling.exporting import Exports
 from pdq_assets.modelling.given_keys import record_keys, restore_keys
@@ -54,13 +54,16 @@ def build_layers(
     tables = [
         t for t in tables_on(session.sql, blueprint) if not t.is_view or registry.exists(PAYMENTS)
     ]
-    has_changed = deploy(project, registry, tables, MODELLED_LAYERS)
+    guarded = [still_masked(registry, table) for table in tables]
+    has_changed = deploy(project, registry, guarded, MODELLED_LAYERS)
     for name, source in blueprint.sources.items():
         for doubt in source.doubts():
             messages.warning("%s: %s", contract_file(name), doubt)
     if not (blueprint.sources or blueprint.entities):
         return []
     loaded = _Loader(project, registry, blueprint, backfill).load(has_changed=has_changed)
+    if guarded != tables:
+        deploy(project, registry, tables, MODELLED_LAYERS)
     exports.write(registry, loaded)
     return loaded
 

@@ -86,7 +86,7 @@ class Planner:
             old = self.deployed[table.id]
             # A new naming style is among the changes that wait.
             hidden = {header_key(column.name) for column in table.columns if column.sensitive}
-            guarded = _hiding(
+            guarded = hiding(
                 old.table, [name for name in old.table.column_names if header_key(name) in hidden]
             )
             fittings = self.sql.fittings(guarded, self.access) if guarded != old.table else ()
@@ -236,13 +236,13 @@ class Planner:
             _note_fitting(table.id, fitting.id, _fitted(fitting), state)
             if fitting.kind in _GUARDING:
                 hidden = [name for name in fitting.columns if table.column(name).sensitive]
-                state[table.id].table = _hiding(state[table.id].table, hidden, fitting.columns)
+                state[table.id].table = hiding(state[table.id].table, hidden, fitting.columns)
 
         summary = f"set the {fitting.id}"
         return Step(table.id, version, fitting.kind, summary, fitting.apply, note, fitting.needs)
 
 
-def _hiding(table: Table, hidden: Collection[str], shown: Collection[str] = ()) -> Table:
+def hiding(table: Table, hidden: Collection[str], shown: Collection[str] = ()) -> Table:
     marks = dict.fromkeys(shown, False) | dict.fromkeys(hidden, True)
     columns = (
         c.model_copy(update={"sensitive": marks.get(c.name, c.sensitive)}) for c in table.columns

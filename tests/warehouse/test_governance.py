@@ -157,6 +157,9 @@ def test_postgres_follows_changes_of_roles_and_of_what_is_sensitive(on_postgres)
     def readable(**governance):
         site.configure(governance=governance)
         site.build()
+        return privileges()
+
+    def privileges():
         asked = f"has_column_privilege($${role}$$, '{site.name('publish.by_merge')}', "
         return site.query(f"SELECT {asked}'name', 'select'), {asked}'phone', 'select')")[0]
 
@@ -164,6 +167,15 @@ def test_postgres_follows_changes_of_roles_and_of_what_is_sensitive(on_postgres)
     assert readable(readers=[role]) == (True, False)
     site.desk.replace("sources/billing.yaml", "sensitive: []", "sensitive: [name]")
     assert readable(readers=[role]) == (False, False)
+    # Its old values are there until the load that replaces them has gone through.
+    site.desk.replace("models/person.yaml", "phone: phone", "phone: firm")
+    site.desk.append("models/person.yaml", "before: SELECT 1 / 0")
+    with pytest.raises(PdqError, match="division by zero"):
+        site.build()
+    assert privileges() == (False, False)
+    site.desk.replace("models/person.yaml", "1 / 0", "1")
+    assert readable(readers=[role]) == (False, True)
+    assert site.rows("publish.by_merge", "phone") == [(None,)]
     site.query(f'DROP OWNED BY "{role}"; DROP ROLE "{role}"')
     site.configure(governance={})
     assert site.build() == []
