@@ -5,12 +5,10 @@ from collections.abc import Collection, Mapping, Sequence
 from pdq_assets.actuality.adoption import rules_are_edited
 from pdq_assets.history.deliveries import Delivery, deliveries
 from pdq_assets.history.events import (
-    Batch,
     CheckRan,
     ContractAdopted,
     Decision,
     DecisionUndone,
-    FileLanded,
     FileRetried,
     Published,
     RunFinished,
@@ -20,6 +18,7 @@ from pdq_assets.history.events import (
 )
 from pdq_assets.history.journal import digest, happened, latest, replay
 from pdq_assets.history.runs import latest_checks
+from pdq_assets.history.unpublished import needs_publishing
 from pdq_assets.landing.arrivals import waiting
 from pdq_assets.landing.contracts import review_contracts
 from pdq_assets.landing.intake import standing_faults
@@ -90,7 +89,7 @@ def unpublished_work(project: Project) -> list[str]:
         "files in the inbox": _pending_files(project, review.current, deliveries(project)),
         "edited contracts": review.edited or review.refusals,
         "edited rules": rules_are_edited(project),
-        "the work of an unfinished run": happened(project, Batch, FileLanded, after=after),
+        "the work of an unfinished run": needs_publishing(project, after=after),
     }
     return [kind for kind, found in kinds.items() if found]
 

@@ -2,6 +2,7 @@
 
 from pdq_assets.actuality.stage import decide_statuses
 from pdq_assets.categories.stage import categorise_payments
+from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.landing.contracts import adopt_contracts
 from pdq_assets.landing.intake import land_source
 from pdq_assets.linking.stage import link_payments
@@ -26,6 +27,9 @@ def recount(project: Project) -> None:
     A withdrawal changes which rows of other files stand, which no overlay on a query can show.
     """
     with project.run_lock():
+        # An older contract may have read a file that comes back, or that a broken run left.
+        for source in adopted_contracts(project):
+            stage_files(project, source)
         identify_payments(project)
         link_payments(project)
         decide_statuses(project)

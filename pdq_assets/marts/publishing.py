@@ -1,15 +1,9 @@
 """Makes a run's batches visible to readers."""
 
 from pdq_assets.history.deliveries import deliveries
-from pdq_assets.history.events import (
-    Batch,
-    CheckRan,
-    FileEvent,
-    LandingTried,
-    MissingFile,
-    Published,
-)
-from pdq_assets.history.journal import Entry, happened, latest, record, replay
+from pdq_assets.history.events import CheckRan, MissingFile, Published
+from pdq_assets.history.journal import Entry, latest, record, replay
+from pdq_assets.history.unpublished import needs_publishing
 from pdq_assets.history.view import open_view
 from pdq_assets.project.folder import Project
 from pdq_assets.quality.balance import balance
@@ -20,7 +14,7 @@ from resources.errors import PdqError
 def publish(project: Project) -> Entry[Published]:
     """Refuses figures that do not balance, even if the balance check was left out of the run."""
     published = latest(project, Published)
-    if published and not happened(project, Batch, FileEvent, LandingTried, after=published.seq):
+    if published and not needs_publishing(project, after=published.seq):
         return published
     if not _known_to_balance(project):
         with open_view(project, draft=True) as view:
@@ -41,4 +35,4 @@ def _known_to_balance(project: Project) -> bool:
     checked = latest(project, CheckRan, subject=balance.name)
     if checked is None or checked.event.result != "pass":
         return False
-    return not happened(project, Batch, after=checked.seq)
+    return not needs_publishing(project, after=checked.seq)
