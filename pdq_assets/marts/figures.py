@@ -110,7 +110,9 @@ def _held(project: Project, registry: Registry, tables: Sequence[Table]) -> Stat
 def _basis(project: Project, moment: State) -> str:
     """A log that was put back from a backup has other events under the same numbers."""
     newest = project.log.read([], until=max(moment["published"], moment["decided"]), last=1)
-    return digest([each.hash for each in newest], _QUERIES, version("pdq"))
+    return digest(
+        [each.hash for each in newest], _QUERIES, version("pdq"), project.settings.time_zone
+    )
 
 
 def _fix_spellings(bench: Connection) -> dict[str, str]:

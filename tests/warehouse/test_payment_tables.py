@@ -70,6 +70,16 @@ def test_each_load_replaces_only_what_the_log_changed(real_site, monkeypatch):
     assert assert_equal_to_the_view(site) == (0, 0)
 
 
+def test_the_day_of_publication_follows_the_time_zone(on_duckdb):
+    site, days = on_duckdb, []
+    site.desk.send("jan.csv", JANUARY, header=HEADER)
+    for zone in ("Etc/GMT+12", "Etc/GMT-14"):  # 26 hours apart
+        site.configure(time_zone=zone)
+        site.load_payments()
+        days += site.rows("loaded.publication", "published_on")
+    assert days[0] < days[1]
+
+
 def test_a_source_with_no_structure_is_shown_as_it_came(site):
     desk, header = site.desk, "id,date,amount,payee,description,Cost centre"
     desk.send(
