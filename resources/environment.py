@@ -1,10 +1,10 @@
-"""Settings name their secrets as `${VARIABLE}`, so that none is ever written down."""
+"""Environment variables. Settings name secrets as `${VARIABLE}`, so none is ever written down."""
 
 import os
 import re
 from collections.abc import Iterable
 
-from resources.errors import PdqError
+from resources.errors import PdqError, UsageError
 
 _REFERENCE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 # Shorter values are no secret, and hiding them would garble a message.
@@ -27,6 +27,17 @@ def resolve(reference: str, place: str) -> str:
             remedy="Set it where pdq runs.",
         )
     return os.environ[name]
+
+
+def number_in(variable: str, unit: str, *, default: int, least: int) -> int:
+    given = os.environ.get(variable) or str(default)
+    if not re.fullmatch("[0-9]{1,9}", given) or int(given) < least:
+        raise UsageError(
+            f"{given!r} is not a number of {unit} from {least} up",
+            place=variable,
+            remedy=f"Set it to such a number, or unset it for {default}.",
+        )
+    return int(given)
 
 
 def without_secrets(message: str, secrets: Iterable[str]) -> str:

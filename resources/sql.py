@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any
 
 import duckdb
 
-from resources.errors import UsageError
+from resources.environment import number_in
 from resources.memory import release_memory
 
 Connection = duckdb.DuckDBPyConnection
@@ -28,7 +27,9 @@ MEMORY_MB_A_THREAD = 250
 @contextmanager
 def connect(memory_mb: int | None = None) -> Iterator[Connection]:
     """A private database that spills to a temporary folder and never downloads anything."""
-    memory_mb = memory_mb or _allowed_memory_mb()
+    memory_mb = memory_mb or number_in(
+        MEMORY_VARIABLE, "megabytes", default=MEMORY_MB, least=MEMORY_MB_A_THREAD
+    )
     with tempfile.TemporaryDirectory(prefix="pdq-") as spill:
         settings: dict[str, Any] = {
             "temp_directory": spill,
@@ -42,17 +43,6 @@ def connect(memory_mb: int | None = None) -> Iterator[Connection]:
             connection.execute("SET enable_progress_bar = false")
             yield connection
     release_memory()
-
-
-def _allowed_memory_mb() -> int:
-    given = os.environ.get(MEMORY_VARIABLE) or str(MEMORY_MB)
-    if not re.fullmatch("[0-9]{1,9}", given) or int(given) < MEMORY_MB_A_THREAD:
-        raise UsageError(
-            f"{given!r} is not a number of megabytes from {MEMORY_MB_A_THREAD} up",
-            place=MEMORY_VARIABLE,
-            remedy=f"Set it to a number such as 4000, or unset it for {MEMORY_MB}.",
-        )
-    return int(given)
 
 
 def literal(text: object) -> str:

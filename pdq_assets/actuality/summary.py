@@ -6,6 +6,7 @@ from itertools import groupby
 
 from pdq_assets.actuality.diff import BrokenCase, Movement, RulesDiff
 from pdq_assets.project.money import grouped
+from pdq_assets.project.wording import counted
 
 
 def summary(diff: RulesDiff) -> str:
@@ -32,7 +33,7 @@ def _movement_lines(movements: Sequence[Movement]) -> Iterator[str]:
 
 def _figures(number: int, role: str, amount: Decimal, currency: str) -> str:
     noun = "payout" if role == "payouts" else "payment"
-    return f"{number:,} {noun}{'' if number == 1 else 's'}, {grouped(amount)} {currency}"
+    return f"{counted(number, noun)}, {grouped(amount)} {currency}"
 
 
 def _rule(item: Movement | BrokenCase) -> str:

@@ -1,8 +1,6 @@
 """Carries the parts of a large project to workers, through the store, and joins their links."""
 
-import os
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from pdq_assets.history.blocks import Block, Outcome
@@ -17,6 +15,7 @@ from pdq_assets.linking.survey import cut_parts
 from pdq_assets.project.folder import Project
 from resources.object_store import ObjectStore
 from resources.sql import Connection, connect, literal, parquet
+from resources.threads import on_cores
 
 PARTS_PER_BLOCK = 6
 MOST_THREADS = 3
@@ -72,8 +71,8 @@ def link_block(project: Project, block: Block, model: Model) -> Outcome:
             return _put(project, connection, f"FROM new_links WHERE {own}")
 
     parts = [store.path(part) for part in block["parts"]]
-    with one_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
-        return block | {"links": list(threads.map(link, parts))}
+    with one_thread():
+        return block | {"links": on_cores(link, parts, MOST_THREADS)}
 
 
 def join_parts(store: ObjectStore, connection: Connection, outcomes: Sequence[Outcome]) -> None:

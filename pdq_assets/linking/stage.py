@@ -3,7 +3,6 @@
 NumPy and SciPy are imported only when there is something to link.
 """
 
-import os
 from collections.abc import Sequence
 
 from pdq_assets.history.adopted import adopted_model, model_bytes
@@ -21,7 +20,7 @@ from pdq_assets.history.view import View, open_view
 from pdq_assets.linking.census import count_sides, take_census
 from pdq_assets.linking.scope import SMALL_LEDGER, TOUCHED, find_touched, rows_in_play
 from pdq_assets.project.folder import Project
-from resources.errors import UsageError
+from resources.environment import number_in
 from resources.sql import count
 
 PURPOSE = "links"
@@ -60,7 +59,8 @@ def _link_or_share_out(view: View, sides: dict[str, int]) -> list[Block]:
     from pdq_assets.linking.parts import share_out
     from pdq_assets.linking.survey import survey
 
-    project, connection, most_rows = view.project, view.connection, _part_rows()
+    project, connection = view.project, view.connection
+    most_rows = number_in(PART_VARIABLE, "rows", default=PART_ROWS, least=FEWEST_PART_ROWS)
     is_large, surveyed = sum(sides.values()) > most_rows, False
     if _is_stale(view, sides):
         if surveyed := is_large and min(sides.values()) >= FEWEST_ROWS_TO_LEARN:
@@ -198,14 +198,3 @@ def _record_model(view: View, model: bytes | None, sides: dict[str, int]) -> Non
         evaluation=sides,
     )
     record(project, trained)
-
-
-def _part_rows() -> int:
-    given = os.environ.get(PART_VARIABLE) or str(PART_ROWS)
-    if not given.isdecimal() or len(given) > 9 or int(given) < FEWEST_PART_ROWS:
-        raise UsageError(
-            f"{given!r} is not a number of rows from {FEWEST_PART_ROWS} up",
-            place=PART_VARIABLE,
-            remedy=f"Unset it for {PART_ROWS}.",
-        )
-    return int(given)

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pdq_assets.categories.learning.arrays import (
+    MOST_THREADS,
     Array,
     find,
-    in_threads,
     last_of_each,
     mix,
     ranks_within,
@@ -17,6 +17,7 @@ from pdq_assets.categories.learning.arrays import (
 from pdq_assets.categories.learning.effort import Effort, effort_for
 from pdq_assets.categories.learning.rows import TEXT_FIELDS, Rows, rows_of, split_fields
 from pdq_assets.categories.learning.terms import Terms, take_terms, terms_of
+from resources.threads import on_cores
 
 CHUNK_ROWS = 25_000
 # How many of the latest payments the text models read, and how many distinct older ones.
@@ -50,7 +51,8 @@ class Examples:
         categories = sorted(pc.unique(labelled["category"]).to_pylist())
         labels = pc.index_in(labelled["category"], pa.array(categories)).to_numpy()
         chunks = (labelled.slice(at, CHUNK_ROWS) for at in range(0, len(labelled), CHUNK_ROWS))
-        rows = Rows.join(in_threads(lambda chunk: rows_of(chunk, split_fields(chunk)), chunks))
+        parts = on_cores(lambda chunk: rows_of(chunk, split_fields(chunk)), chunks, MOST_THREADS)
+        rows = Rows.join(parts)
         day = labelled["paid_on"].cast(pa.date32()).cast(pa.int32()).fill_null(0).to_numpy()
         # A day's rows are shuffled by content, since a file may be sorted by category.
         shuffle = mix(rows.keys["text"], rows.amount.view(np.uint64))

@@ -3,11 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from pdq_assets.categories.learning.arrays import in_threads, steady_arithmetic
+from pdq_assets.categories.learning.arrays import MOST_THREADS, steady_arithmetic
 from pdq_assets.categories.learning.reasons import NO_REASON, reasons
 from pdq_assets.categories.learning.rows import rows_of, split_fields
 from pdq_assets.categories.learning.terms import terms_of
 from pdq_assets.categories.learning.training import Model
+from resources.threads import on_cores
 
 CHUNK_ROWS = 25_000
 CHUNK_SCORES = 2_000_000
@@ -30,7 +31,7 @@ def predict_with(model: Model, payments: pa.Table, target_precision: float) -> p
     step = max(1, min(CHUNK_ROWS, CHUNK_SCORES // len(model.categories)))
     parts = (payments.slice(start, step) for start in range(0, len(payments), step))
     with steady_arithmetic():
-        chunks = in_threads(lambda part: _predict(model, part, cut_off), parts)
+        chunks = on_cores(lambda part: _predict(model, part, cut_off), parts, MOST_THREADS)
     return pa.concat_tables([SCHEMA.empty_table(), *chunks])
 
 
