@@ -5,12 +5,9 @@ from collections import Counter, defaultdict
 from typing import Any
 from xml.etree.ElementTree import Element
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import ParseError, fromstring
-
 from pdq_assets.staging.reading import limits
 from pdq_assets.staging.reading.formats.text import Text
-from pdq_assets.staging.reading.result import UnreadableFile
+from pdq_assets.staging.reading.formats.xml_file import parse_xml
 from pdq_assets.staging.survey import XML_TEXT
 from resources.warehouses.definition import fingerprint
 
@@ -23,25 +20,11 @@ _FIELD_TAGS = ("field", "column", "col", "cell")
 
 def xml_record(text: Text) -> list[tuple[int, dict[str, Any]]] | None:
     """The root element as the file's one record. None for a workbook."""
-    root = _parsed(text)
+    root = parse_xml(text)
     if _apart(root.tag)[1] == "Workbook":
         return None
     record = _value(root, _names(root), 0)
     return [(1, record if isinstance(record, dict) else {XML_TEXT: record})]
-
-
-def _parsed(text: Text) -> Element:
-    try:
-        return fromstring(text.whole().strip())
-    except DefusedXmlException:
-        raise UnreadableFile(
-            "it declares XML entities, which pdq never expands",
-            remedy="Export it without a DOCTYPE.",
-        ) from None
-    except ParseError as error:
-        raise UnreadableFile(
-            f"it is not sound XML ({error})", remedy="Correct it, or export the file again."
-        ) from None
 
 
 def _apart(name: str) -> tuple[str, str]:

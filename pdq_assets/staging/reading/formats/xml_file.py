@@ -25,7 +25,8 @@ def is_xml(head: str) -> bool:
 
 
 def read_xml(text: Text) -> list[Table]:
-    root = _parsed(text)
+    root = parse_xml(text)
+    _drop_namespaces(root, 0)
     if is_camt(root):
         return [read_camt(root)]
     if root.tag == "Workbook":
@@ -33,9 +34,9 @@ def read_xml(text: Text) -> list[Table]:
     return record_tables(_as_record(root))
 
 
-def _parsed(text: Text) -> Element:
+def parse_xml(text: Text) -> Element:
     try:
-        root = fromstring(text.whole().strip())
+        return fromstring(text.whole().strip())
     except DefusedXmlException:
         raise UnreadableFile(
             "it declares XML entities, which pdq never expands",
@@ -45,8 +46,6 @@ def _parsed(text: Text) -> Element:
         raise UnreadableFile(
             f"it is not sound XML ({error})", remedy="Correct it, or export the file again."
         ) from None
-    _drop_namespaces(root, 0)
-    return root
 
 
 def _drop_namespaces(element: Element, depth: int) -> None:
