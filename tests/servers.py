@@ -23,12 +23,19 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def eventually(condition):
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def eventually(condition, pause=0.05, despite=()):
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (found := condition()):
+    while True:
+        with contextlib.suppress(*despite):
+            if found := condition():
+                return found
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return found
+        time.sleep(pause)
 
 
 class Server:
@@ -41,7 +48,11 @@ class Server:
     def start(self):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self._process = subprocess.Popen(self._command, **quiet, **self._options)
-        eventually(self._listens)
+        try:
+            eventually(self._listens)
+        except BaseException:
+            self.kill()
+            raise
         return self
 
     def kill(self, *_):
@@ -52,8 +63,7 @@ class Server:
 
     def _listens(self):
         assert self._process.poll() is None, f"{self._command[0]} stopped"
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return listens(self.port)
 
 
 def _postgres_programs():

@@ -3,23 +3,16 @@
 import base64
 import contextlib
 import os
-import socket
-import subprocess
-import sys
-import time
 import uuid
 from dataclasses import dataclass
-from pathlib import Path
 
 import fsspec
 import pytest
 
 from resources import faults
-from tests.servers import free_port
+from tests.servers import EMULATORS, Server
 
-EMULATORS = Path(sys.prefix, "emulators")
 SECRET = base64.b64encode(b"not a real secret").decode()
-START_SECONDS = 120
 
 
 @pytest.fixture(autouse=True)
@@ -33,19 +26,9 @@ def _quick_and_offline(monkeypatch):
 def _serving(program, arguments, folder, **environment):
     if not (EMULATORS / program).exists():
         pytest.skip(f"{program} is not installed; run .ci/emulators")
-    port = free_port()
-    command = [EMULATORS / program, *arguments.split(), str(port)]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, cwd=folder, env=os.environ | environment, **quiet) as server:
-        try:
-            for _ in range(START_SECONDS * 10):
-                assert server.poll() is None, f"{program} stopped"
-                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.kill()
+    command = EMULATORS / program, *arguments.split()
+    with Server(*command, cwd=folder, env=os.environ | environment) as server:
+        yield f"http://127.0.0.1:{server.port}"
 
 
 @pytest.fixture(scope="session")

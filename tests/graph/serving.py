@@ -2,27 +2,16 @@
 
 import contextlib
 import json
-import socket
 import subprocess
-import time
 import urllib.request
 
-PATIENCE_SECONDS = 300
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+from tests import servers
+from tests.servers import free_port, listens
 
 
 def eventually(condition):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        with contextlib.suppress(OSError):
-            if found := condition():
-                return found
-        time.sleep(1)
-    raise AssertionError("it never happened")
+    """The server may not listen yet, and each question costs it work."""
+    return servers.eventually(condition, pause=1, despite=(OSError,))
 
 
 def graphql(port, query):
@@ -59,9 +48,7 @@ def up(pdq, root):
         finally:
             process.terminate()
     assert process.returncode == 0
-    for closed in (port, console_port):
-        with socket.socket() as probe:
-            assert probe.connect_ex(("127.0.0.1", closed)) != 0
+    assert not listens(port) and not listens(console_port)
 
 
 def shadow_packages(root):

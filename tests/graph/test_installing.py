@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.graph.serving import asset_keys, eventually, free_port, shadow_packages, up
+from tests.graph.serving import asset_keys, eventually, shadow_packages, up
+from tests.servers import free_port
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 

@@ -5,16 +5,13 @@ pdq's SQL is the vendor's. What a stand-in lacks is made up for here, and only h
 
 import re
 import shutil
-import socket
-import subprocess
 import sys
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from tests.servers import free_port
+from tests.servers import Server
 
 # Passed over, so only read against the vendor's documentation.
 FAKESNOW_CANNOT_RUN = (
@@ -55,18 +52,8 @@ def serving(program, arguments, folder):
     path = Path(sys.executable).with_name(program)
     if not path.exists():
         pytest.skip(f"{program} is not installed; see the `standins` extra")
-    port, quiet = free_port(), subprocess.DEVNULL
-    server = subprocess.Popen([path, *arguments, str(port)], cwd=folder, stdout=quiet, stderr=quiet)
-    try:
-        while server.poll() is None:
-            with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", port)) == 0:
-                    break
-            time.sleep(0.1)
-        yield port
-    finally:
-        server.kill()
-        server.wait()
+    with Server(path, *arguments, cwd=folder) as server:
+        yield server.port
 
 
 def without_comment(statement):
