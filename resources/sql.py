@@ -12,6 +12,7 @@ from typing import Any
 import duckdb
 
 from resources.environment import number_in
+from resources.errors import PdqError
 from resources.memory import release_memory
 
 Connection = duckdb.DuckDBPyConnection
@@ -41,7 +42,13 @@ def connect(memory_mb: int | None = None) -> Iterator[Connection]:
             settings["threads"] = most_threads
         with duckdb.connect(config=settings) as connection:
             connection.execute("SET enable_progress_bar = false")
-            yield connection
+            try:
+                yield connection
+            except duckdb.OutOfMemoryException as error:
+                raise PdqError(
+                    f"A query needs more than {memory_mb:,} MB ({first_line(error)})",
+                    remedy=f"Raise {MEMORY_VARIABLE}, or make room in the temporary folder.",
+                ) from error
     release_memory()
 
 

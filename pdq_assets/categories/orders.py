@@ -1,5 +1,6 @@
 """The orders that the model learns from and predicts for."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from resources.sql import Connection
@@ -25,43 +26,55 @@ LABELS = f"(FROM {ORDERS} JOIN spellings USING (spelling))"
 LATEST_LABELS = 60_000
 OLDER_LABELS = 40_000
 
-# Narrow tables first, so that text is read only from the row groups that hold these rows.
-_PAYOUTS = """
+# One join at a time, since several in one query can run out of memory instead of spilling. Text
+# comes last, so that it is read only from the row groups that hold these rows.
+_PAID_BY = """
 CREATE OR REPLACE TABLE paid_by AS
-SELECT "order" AS payment, payout, row_id, count(*) OVER (PARTITION BY "order") AS payouts
-FROM (FROM recorded_links WHERE accepted AND "order" IN (SELECT payment FROM to_describe))
-JOIN (SELECT payment AS payout, row_id FROM recorded_rows WHERE role = 'payouts') USING (payout)
+SELECT row_id AS order_row, payout FROM recorded_links JOIN to_describe ON payment = "order"
+WHERE accepted;
+CREATE OR REPLACE TABLE paid_by AS
+SELECT order_row, payout, row_id FROM recorded_rows JOIN paid_by ON payout = payment
+WHERE role = 'payouts';
+CREATE OR REPLACE TABLE paid_by AS
+SELECT order_row, payout, description FROM recorded_rows JOIN paid_by USING (row_id);
 """
 
-# Joined texts cannot spill to disk, so orders with one payout, the most, keep out of that.
 _DESCRIBED = """
-WITH texts AS MATERIALIZED (
-    SELECT paid_by.*, description FROM recorded_rows JOIN paid_by USING (row_id)
-)
 SELECT to_describe.payment, paid_on, amount::DOUBLE AS amount, payee, description, account,
     payout_text, to_describe.category
 FROM recorded_rows JOIN to_describe USING (row_id)
 LEFT JOIN (
-    SELECT payment, description AS payout_text FROM texts WHERE payouts = 1
-    UNION ALL
-    SELECT payment, string_agg(description, ' ' ORDER BY payout) FROM texts WHERE payouts > 1
-    GROUP BY payment
-) AS paid ON paid.payment = to_describe.payment
+    SELECT order_row, string_agg(description, ' ' ORDER BY payout) AS payout_text FROM paid_by
+    WHERE order_row {among} GROUP BY order_row
+) ON order_row = row_id
+WHERE row_id {among}
 ORDER BY row_id
 """
 
 
-def describing(connection: Connection, chosen: str) -> str:
-    """A query for the model's input, given one for some `row_id`, `payment` and `category`."""
+def described(connection: Connection, chosen: str) -> "pa.Table":
+    """The model's input, given a query for some `row_id`, `payment` and `category`."""
+    _gather(connection, chosen)
+    return connection.sql(_DESCRIBED.format(among="IS NOT NULL")).to_arrow_table()
+
+
+def described_in_blocks(connection: Connection, chosen: str, rows: int) -> "Iterator[pa.Table]":
+    _gather(connection, chosen)
+    bounds = connection.execute(f"""
+        SELECT min(row_id), max(row_id)
+        FROM (SELECT row_id, row_number() OVER (ORDER BY row_id) - 1 AS place FROM to_describe)
+        GROUP BY place // {rows} ORDER BY ALL
+    """).fetchall()
+    for first, last in bounds:
+        among = f"BETWEEN {first} AND {last}"
+        yield connection.sql(_DESCRIBED.format(among=among)).to_arrow_table()
+
+
+def _gather(connection: Connection, chosen: str) -> None:
     connection.execute(
         f"CREATE OR REPLACE TABLE to_describe AS SELECT row_id, payment, category FROM ({chosen})"
     )
-    connection.execute(_PAYOUTS)
-    return _DESCRIBED
-
-
-def described(connection: Connection, chosen: str) -> "pa.Table":
-    return connection.sql(describing(connection, chosen)).to_arrow_table()
+    connection.execute(_PAID_BY)
 
 
 def to_learn_from(connection: Connection, labels: str) -> "pa.Table":

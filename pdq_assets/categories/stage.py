@@ -1,11 +1,11 @@
 """Trains on verified orders, and records a predicted category for the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from pdq_assets.categories.evaluation import PURPOSE
-from pdq_assets.categories.orders import ORDERS, described, describing
+from pdq_assets.categories.orders import ORDERS, described, described_in_blocks
 from pdq_assets.categories.retraining import retrain_if_due
 from pdq_assets.categories.stale import stale_scope
 from pdq_assets.categories.suggesting import suggest_statuses
@@ -71,31 +71,13 @@ def _cut_or_score(view: View, task: Task) -> list[Block]:
     """)
     payments = count(connection, "to_score")
     if payments > BLOCK_ROWS:
-        batches = connection.sql(describing(connection, "FROM to_score")).to_arrow_reader(
-            BLOCK_ROWS
-        )
-        return [
-            {"task": asdict(task), "payments": _stored(project, part)} for part in _evenly(batches)
-        ]
+        parts = described_in_blocks(connection, "FROM to_score", BLOCK_ROWS)
+        return [{"task": asdict(task), "payments": _stored(project, part)} for part in parts]
     if payments:
         predicted = _scored(project, task, described(connection, "FROM to_score"))
         connection.register("predicted", predicted)
     _record(view, task, "predicted" if payments else None, scope)
     return []
-
-
-def _evenly(batches: "pa.RecordBatchReader") -> "Iterator[pa.Table]":
-    """DuckDB also ends a batch wherever its threads' shares meet."""
-    import pyarrow as pa
-
-    waiting = batches.schema.empty_table()
-    for batch in batches:
-        waiting = pa.concat_tables([waiting, pa.table(batch)])
-        if len(waiting) >= BLOCK_ROWS:
-            yield waiting[:BLOCK_ROWS]
-            waiting = waiting[BLOCK_ROWS:]
-    if len(waiting):
-        yield waiting
 
 
 def _work(project: Project, block: Block) -> Outcome:
