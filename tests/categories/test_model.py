@@ -66,6 +66,16 @@ def test_a_payment_unlike_any_other_needs_review(model, row):
     assert guess["confidence"] <= 0.5
 
 
+def test_a_new_payee_is_not_trusted_on_words_of_its_name_alone():
+    names = {"Fuel": "Ashgate Limited", "Rent": "Brookwell plc", "Food": "Clayford & Sons"}
+    rows = [r | {"payee": names[r["category"]], "description": None} for r in purchases(200)]
+    new = rows[0] | {"payee": "Zyx Limited"}
+    known, stranger = guesses(train_model(table(rows)), [rows[0], new])
+    assert not known["needs_review"]
+    assert (stranger["needs_review"], stranger["because"]) == (True, 'the payee has "limited"')
+    assert stranger["confidence"] <= 0.5
+
+
 def test_no_payments_give_no_predictions(model):
     assert guesses(model, []) == []
 

@@ -42,8 +42,7 @@ def _predict(model: Model, payments: pa.Table, cut_off: float) -> pa.Table:
     best, chance = model.chooser.choose(candidates)
     category = candidates.category[best]
     facts = {name: values[best] for name, values in candidates.evidence.items()}
-    because = reasons(model.proposer.text, fields, category, facts)
-    unfamiliar = because.is_null().to_numpy(zero_copy_only=False)
+    because, unfamiliar = reasons(model.proposer.text, fields, category, facts)
     confidence = model.calibration.confidence(chance)
     confidence = np.where(unfamiliar, confidence.clip(max=UNFAMILIAR_CONFIDENCE), confidence)
     columns = [

@@ -13,7 +13,7 @@ WORDS_SHOWN = 3
 FAINTEST_PULL = 0.02
 NO_REASON = "no verified payment is much like it"
 
-_FIELD_NAMES = {"description": "description", "payout_text": "payout's text", "payee": "payee"}
+_FIELD_NAMES = {"description": "description", "payout_text": "payout's text"}
 _KEY_NAMES = {
     "payee": "to this payee",
     "wording": "worded alike",
@@ -22,21 +22,31 @@ _KEY_NAMES = {
 }
 
 
-def reasons(text: TextModel, fields: Fields, category: Array, facts: dict[str, Array]) -> pa.Array:
-    """Null where nothing in particular speaks for the category."""
+def reasons(
+    text: TextModel, fields: Fields, category: Array, facts: dict[str, Array]
+) -> tuple[pa.Array, Array]:
+    """Each sentence, null if there is nothing to say, and whether the payment is unfamiliar.
+
+    Words of a new payee's name do not make it familiar. People label whole payees at a time, so
+    "limited" can seem as telling in held-out rows as the rest of the name that it came with.
+    """
     clauses = []
     for key, name in _KEY_NAMES.items():
         count, total = (facts[f"{key} {fact}"].astype(np.int64) for fact in ("count", "total"))
         clauses.append(_joined(_text(count, count == 0), " of ", _text(total), f" verified {name}"))
     for field, name in _FIELD_NAMES.items():
         words = _telling_words(text, fields, field, category)
-        if field == "payee":  # its words add nothing to its history
-            words = pc.if_else(facts["payee count"] > 0, None, words)
         clauses.append(_joined(f'the {name} has "', words, '"'))
+    unfamiliar = pc.coalesce(*clauses).is_null().to_numpy(zero_copy_only=False)
+    # A payee's words add nothing to its history.
+    words = pc.if_else(
+        facts["payee count"] > 0, None, _telling_words(text, fields, "payee", category)
+    )
+    clauses.append(_joined('the payee has "', words, '"'))
     sentence = clauses[0]
     for clause in clauses[1:]:
         sentence = pc.coalesce(_joined(sentence, "; ", clause), sentence, clause)
-    return sentence
+    return sentence, unfamiliar
 
 
 def _telling_words(text: TextModel, fields: Fields, field: str, category: Array) -> pa.Array:
