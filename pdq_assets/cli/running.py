@@ -14,6 +14,7 @@ from pdq_assets.history.view import open_view
 from pdq_assets.pending import has_work
 from pdq_assets.project.folder import Project
 from pdq_assets.project.money import grouped
+from pdq_assets.project.wording import counted
 from pdq_assets.reporting.totals import grand_totals, spending_by
 
 
@@ -51,7 +52,7 @@ def finish(project: Project, faults: list[str], checked_after: int | None = None
 def _say_spending(project: Project) -> None:
     with open_view(project) as view:
         for total in grand_totals(spending_by(view, "month")):
-            say(f"Spending: {total.payments:,} payments, {grouped(total.amount)} {total.currency}.")
+            say(f"Spending: {counted(total.payments)}, {grouped(total.amount)} {total.currency}.")
 
 
 @click.command()
