@@ -91,6 +91,7 @@ def test_parked_files_are_retried_settled_withdrawn_and_brought_back(page, troub
         expect(page.get_by_role("link", name=f"{MARKUP}.csv")).to_be_visible()
         page.get_by_role("button", name="Retry").click()
         expect(page.locator("tbody tr")).to_have_count(1)
+        assert states(trouble) == ["staged", "landed", "parked"]
 
         page.get_by_role("link", name="Say which").click()
         page.get_by_label("Which is it?").select_option("new")
@@ -106,7 +107,8 @@ def test_parked_files_are_retried_settled_withdrawn_and_brought_back(page, troub
         assert trouble.total() == (13, Decimal("80.30"))
         page.locator("li", has_text="Withdrawn").get_by_role("button", name="Undo").click()
         expect(page.locator(".facts")).to_contain_text("Staged")
-    assert states(trouble) == ["staged", "landed", "staged"]
+    # Counting again has read the retried file, which is no better than it was.
+    assert states(trouble) == ["staged", "parked", "staged"]
     assert trouble.total()[0] == 25
 
 
