@@ -64,7 +64,8 @@ class Session:
             raise PdqError(
                 "the driver for PostgreSQL is not installed",
                 place=place,
-                remedy="Install pdq with its `postgres` extra: pip install '.[postgres]'.",
+                remedy="Install pdq with its `postgres` extra or, for workers, its `cluster` extra:"
+                " pip install '.[cluster]'.",
             ) from None
         self._url, self._place = url, place
         self._faults = (psycopg2.Error, ValueError)  # the second, for a zero byte in a text

@@ -68,6 +68,11 @@ def count(connection: Connection, relation: str) -> int:
     return int(connection.execute(f"SELECT count(*) FROM {relation}").fetchall()[0][0])
 
 
+def has_table(connection: Connection, name: str, schema: str = "main") -> bool:
+    named = f"schema_name = {literal(schema)} AND table_name = {literal(name)}"
+    return count(connection, f"duckdb_tables() WHERE {named}") > 0
+
+
 def records(connection: Connection, query: str, *values: object) -> list[dict[str, Any]]:
     """A small result, as one dictionary for each row."""
     result = connection.execute(query, values)

@@ -26,8 +26,8 @@ PDQ_SIGNS = {
     "Applying rules": RULES,
     "Linking": LINKS,
     "Categorising": CATEGORIES,
+    "Loading the": MARTS,
     "Building the marts": MARTS,
-    "Loading the modelled": MARTS,
 }
 PDQ_WAREHOUSE = Path(".pdq", "warehouse.duckdb")
 STACK_MODULES = {

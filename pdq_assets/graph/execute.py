@@ -25,6 +25,7 @@ _STEP_NEWS = {
     "links": "Linking orders and payouts",
     "actuality_status": "Applying rules",
     "categorised_payments": "Categorising",
+    "loaded_tables": "Loading the warehouse",
     "modelled_tables": "Loading the modelled layers",
     "dbt_marts": "Building the marts",
 }

@@ -7,6 +7,7 @@ from pdq_assets.history.batches import ROWS, TABLES
 from pdq_assets.history.events import DecisionUndone, PaymentDecided
 from pdq_assets.history.journal import replay
 from pdq_assets.history.view import View
+from pdq_assets.reporting.tallies import TALLIES, tallied
 from pdq_assets.review.queue import DOUBTS, GROUPS, define_queue
 from resources.sql import Connection, count, identifier
 
@@ -52,6 +53,8 @@ def hold(view: View) -> None:
         CREATE OR REPLACE VIEW spending AS FROM held WHERE role = 'orders' AND status = 'included';
     """)
     define_queue(view)
+    for name in TALLIES:
+        tallied(view, name)
 
 
 def take_in_decisions(view: View, after: int) -> bool:
@@ -104,8 +107,19 @@ def _update_payments(connection: Connection) -> None:
     connection.execute(f"""
         CREATE TEMP TABLE touched_payments AS
         WITH recorded_rows AS NOT MATERIALIZED (FROM touched_rows) FROM ({shared.PAYMENTS});
+        CREATE TEMP TABLE outdated_payments AS
+        FROM payments WHERE row_id IN (SELECT row_id FROM touched_payments);
         UPDATE held SET {changes} FROM touched_payments AS new WHERE new.row_id = held.row_id;
     """)
+    for name, query in TALLIES.items():
+        connection.execute(f"""
+            INSERT INTO {name}
+            (WITH payments AS (FROM touched_payments) FROM ({query}))
+            UNION ALL (
+                WITH payments AS (FROM outdated_payments)
+                SELECT * REPLACE (-payments AS payments, -amount AS amount) FROM ({query})
+            )
+        """)
 
 
 def _update_queue(connection: Connection) -> None:

@@ -13,16 +13,14 @@ import dagster as dg
 from dagster_dbt import DagsterDbtTranslator, DbtCliResource, dbt_assets
 from packaging.version import Version
 
-from pdq_assets.history.journal import digest, record_all
+from pdq_assets.history.journal import record_all
 from pdq_assets.history.runs import start_run
-from pdq_assets.history.sensitive import guarded_contracts, sensitive_fields
-from pdq_assets.marts.built import govern_marts, mart_tables
+from pdq_assets.history.sensitive import guarded_contracts
+from pdq_assets.marts.building import Build
 from pdq_assets.marts.dbt_outcomes import test_outcomes
 from pdq_assets.marts.dbt_project import (
     DBT_PROJECT,
     DbtFolder,
-    are_all_views,
-    dbt_environment,
     in_environment,
 )
 from pdq_assets.marts.figures import load_figures
@@ -32,7 +30,6 @@ from pdq_assets.metadata import Metadata
 from pdq_assets.modelling.assets import MODELS
 from pdq_assets.modelling.deploying import deploy
 from pdq_assets.modelling.graph import describe_tables, trace_of
-from pdq_assets.modelling.payment_views import PAYMENTS
 from pdq_assets.project.folder import Project
 from pdq_assets.project.money import by_currency
 from resources.errors import PdqError
@@ -100,44 +97,15 @@ def dbt_marts(folder: DbtFolder) -> dg.AssetsDefinition:
     def build(
         context: dg.AssetExecutionContext, project: dg.ResourceParam[Project]
     ) -> Iterator[Any]:
-        warehouse, trace = project.warehouse, trace_of(context)
-        contracts, governance = guarded_contracts(project).values(), project.settings.governance
-        loaded, has_masks = (
-            loaded_definitions(contracts, governance),
-            bool(sensitive_fields(contracts)),
-        )
-        manifest = json.loads(folder.manifest().read_bytes())
-        all_views = are_all_views(project, has_masks=has_masks)
-        names = {key.path[-1] for key in context.selected_asset_keys}
-        every = mart_tables(manifest, loaded, contracts, governance, all_views=all_views)
-        marts = [table for table in every if table.name in names]
-        # DuckDB has one writer, so pdq's connection is closed while dbt runs.
-        with warehouse.session(trace) as session:
-            registry = Registry(session)
-            tested, figures = registry.loads.get(MARTS, {}), registry.loads.get(PAYMENTS, {})
-            designs = [table.model_dump() for table in marts], governance.access
-            design = digest(folder.path.name, designs, warehouse.settings.development)
-            stand = tested.get("design") == design and all(registry.exists(t.id) for t in marts)
-            is_current = stand and tested["figures"] == digest(figures)
-            has_few_untested = stand and tested["figures"] == figures.get("follows")
-            if not is_current:
-                registry.forget_loads([MARTS])
-        environment = dbt_environment(project, trace, has_masks=has_masks)
-        environment["PDQ_DBT_UNTESTED"] = "changes" if has_few_untested else "all"
-        events, fault = _run_dbt(context, folder, "test" if is_current else "build", environment)
+        trace, names = trace_of(context), {key.path[-1] for key in context.selected_asset_keys}
+        job = Build(project, folder, names, trace)
+        events, fault = _run_dbt(context, folder, job.command, job.environment)
         outputs = {e.output_name for e in events if isinstance(e, dg.Output)}
-        built = [table for table in marts if is_current or f"{MARTS}__{table.name}" in outputs]
-        with warehouse.session(trace) as session:
+        built = [t for t in job.marts if job.is_current or f"{MARTS}__{t.name}" in outputs]
+        with project.warehouse.session(trace) as session:
             metadata = _describe(session, built)
-            if not is_current:
-                govern_marts(session, built, governance.access)
-            if fault:  # whatever is amiss, the next run loads everything again
-                Registry(session).forget_loads([MARTS, PAYMENTS])
-            elif not is_current:
-                Registry(session).save_loads(
-                    {MARTS: {"design": design, "figures": digest(figures)}}
-                )
-        for name in metadata if is_current else ():
+            job.finish(session, built, has_failed=fault is not None)
+        for name in metadata if job.is_current else ():
             yield dg.Output(None, f"{MARTS}__{name}", metadata=metadata[name])
         for event in events:
             if isinstance(event, dg.Output):

@@ -8,7 +8,7 @@ from pdq_assets.history.adopted import adopted_rules
 from pdq_assets.history.view import View, define_view
 from pdq_assets.project.rules import RuleSet
 from pdq_assets.reporting.totals import MONTH
-from resources.sql import count, records
+from resources.sql import has_table, records
 
 CAUSES = ("new payment", "correction", "withdrawal", "rule", "decision", "model")
 
@@ -114,9 +114,8 @@ def attribute(view: View, since: int) -> None:
     A connection that takes in decisions as they come has only their payments compared again.
     """
     connection = view.connection
-    compared = "duckdb_tables() WHERE schema_name = 'earlier' AND table_name = 'compared'"
     query = f"FROM earlier.compared WHERE since = {since}"
-    held = records(connection, query) if count(connection, compared) else []
+    held = records(connection, query) if has_table(connection, "compared", "earlier") else []
     if not held:
         _lay_earlier(view, since)
         connection.execute(f"CREATE OR REPLACE TABLE main.movements AS {_moved(view, 'true')}")

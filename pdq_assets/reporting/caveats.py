@@ -9,6 +9,7 @@ from pdq_assets.landing.intake import standing_faults
 from pdq_assets.project.money import by_currency, grouped
 from pdq_assets.project.wording import counted
 from pdq_assets.reporting.closing import restatements
+from pdq_assets.reporting.tallies import tallied
 from pdq_assets.reporting.totals import signed
 from resources.sql import count
 
@@ -27,10 +28,11 @@ def caveats(view: View) -> Iterator[str]:
         yield "A file was withdrawn after these figures were counted; they still include it."
     if faulty := standing_faults(view.project, view.published.seq):
         yield f"New data may be missing, because it could not be fetched: {', '.join(faulty)}."
-    if held := _measure(view, "recorded_rows WHERE standing = 'held'"):
+    if held := _measure(view, "recorded_rows WHERE standing = 'held'", each="1"):
         yield f"Missing from this report, because they could not be read and are held: {held}."
-    if predicted := _measure(view, "spending WHERE category_by = 'model'"):
-        doubtful = _measure(view, "spending WHERE category_by = 'model' AND needs_review")
+    by_model = f"{tallied(view)} WHERE status = 'included' AND category_by = 'model'"
+    if predicted := _measure(view, by_model):
+        doubtful = _measure(view, f"{by_model} AND needs_review")
         yield f"Categorised by the model: {predicted}. To review: {doubtful or 'none'}."
     if stranded := count(view.connection, STRANDED_DECISIONS):
         yield (
@@ -55,9 +57,9 @@ def restatement_notes(view: View) -> Iterator[str]:
         yield f"`pdq changes --since {month} --month {month}` explains a month's restatement."
 
 
-def _measure(view: View, rows: str) -> str | None:
+def _measure(view: View, rows: str, each: str = "payments") -> str | None:
     totals = view.connection.execute(
-        f"SELECT currency, count(*), coalesce(sum(amount), 0) FROM {rows} GROUP BY currency"
+        f"SELECT currency, sum({each}), coalesce(sum(amount), 0) FROM {rows} GROUP BY currency"
     ).fetchall()
     number = sum(payments for _, payments, _ in totals)
     money = by_currency({currency: amount for currency, _, amount in totals})

@@ -10,6 +10,7 @@ from pdq_assets.history.journal import latest, person, record
 from pdq_assets.history.moment import checked_month, closes
 from pdq_assets.history.view import View
 from pdq_assets.project.folder import Project
+from pdq_assets.reporting.tallies import ADDED_UP, tallied
 from pdq_assets.reporting.totals import MONTH, Figure, total
 from resources.errors import PdqError
 from resources.sql import literals
@@ -103,8 +104,9 @@ def _figures_of(view: View, months: Collection[str]) -> dict[tuple[str, str], di
     """By month and currency, then by category."""
     figures: dict[tuple[str, str], dict[str, Figure]] = defaultdict(dict)
     for month, currency, category, payments, amount in view.connection.execute(f"""
-        SELECT {MONTH} AS month, currency, category, count(*), sum(amount) FROM spending
-        WHERE month IN {literals(months)} GROUP BY ALL ORDER BY ALL
+        SELECT {MONTH} AS month, currency, category, sum(payments), sum(amount)
+        FROM {tallied(view)} WHERE status = 'included' AND month IN {literals(months)}
+        {ADDED_UP} ORDER BY ALL
     """).fetchall():
         figures[month, currency][category] = Figure(payments, amount)
     return figures

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pdq_assets.history.view import View
+from pdq_assets.reporting.tallies import ADDED_UP, tallied
 from pdq_assets.reporting.totals import MONTH, Figure, added_up, total
 
 TOP_PAYEES = 10
@@ -112,22 +113,23 @@ def spending_by_currency(view: View) -> list[Spending]:
     """The currency with most payments first."""
     cells: dict[str, list[Cell]] = defaultdict(list)
     for currency, month, category, by, doubtful, payments, amount in view.connection.execute(f"""
-        SELECT * REPLACE ({MONTH} AS paid_on) FROM (
-            SELECT currency, date_trunc('month', paid_on) AS paid_on, category, category_by,
-                needs_review, count(*), sum(amount)
-            FROM spending GROUP BY ALL
-        )
-        ORDER BY ALL
+        SELECT currency, {MONTH}, category, category_by, needs_review, sum(payments), sum(amount)
+        FROM {tallied(view)} WHERE status = 'included' {ADDED_UP} ORDER BY ALL
     """).fetchall():
         cells[currency].append(Cell(month, category, by, doubtful, Figure(payments, amount)))
     found = {currency: Spending(currency, own) for currency, own in cells.items()}
     for currency, line in _left_out(view):
         found.setdefault(currency, Spending(currency)).left_out.append(line)
     for currency, payee, payments, amount, payees in view.connection.execute(f"""
-        SELECT *, count(payee) OVER (PARTITION BY currency)
-        FROM (SELECT currency, payee, count(*), sum(amount) AS amount FROM spending GROUP BY ALL)
-        QUALIFY row_number() OVER (PARTITION BY currency ORDER BY amount DESC, payee)
-            <= {TOP_PAYEES}
+        WITH paid AS MATERIALIZED (
+            SELECT currency, payee, sum(payments), sum(amount) AS amount
+            FROM {tallied(view, "payee_tallies")} {ADDED_UP}
+        )
+        FROM (
+            FROM paid QUALIFY row_number() OVER (PARTITION BY currency ORDER BY amount DESC, payee)
+                <= {TOP_PAYEES}
+        )
+        JOIN (SELECT currency, count(payee) FROM paid GROUP BY currency) USING (currency)
         ORDER BY amount DESC, payee
     """).fetchall():
         found[currency].top_payees[payee] = Figure(payments, amount)
@@ -136,13 +138,14 @@ def spending_by_currency(view: View) -> list[Spending]:
 
 
 def _left_out(view: View) -> Iterable[tuple[str, LeftOut]]:
-    rows = view.connection.execute("""
+    rows = view.connection.execute(f"""
         SELECT currency, status, status_by,
             if(status_by = 'person', decisions.reason, NULL) AS words,
-            count(*), coalesce(sum(amount), 0) AS money
-        FROM payments LEFT JOIN decisions ON decisions.event = status_event
-        WHERE role = 'orders' AND status IN ('excluded', 'twin', 'replaced')
-        GROUP BY 1, 2, 3, 4 ORDER BY status <> 'excluded', abs(money) DESC, status_by, words
+            sum(payments), sum(amount) AS money
+        FROM {tallied(view)} LEFT JOIN decisions ON decisions.event = status_event
+        WHERE status IN ('excluded', 'twin', 'replaced')
+        GROUP BY 1, 2, 3, 4 HAVING sum(payments) <> 0
+        ORDER BY status <> 'excluded', abs(money) DESC, status_by, words
     """)
     for currency, status, status_by, reason, payments, amount in rows.fetchall():
         yield currency, LeftOut(status, status_by, reason, Figure(payments, amount))

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from pdq_assets.history.view import View
 from pdq_assets.project.money import grouped
+from pdq_assets.reporting.tallies import ADDED_UP, tallied
 
 MONTH = "strftime(paid_on, '%Y-%m')"
 GROUPINGS = {"category": "category", "month": MONTH, "payee": "payee"}
@@ -39,9 +40,13 @@ class Figure:
 def spending_by(view: View, grouping: str) -> list[Line]:
     """Months in order; anything else with the most money first."""
     order = "1, currency" if grouping == "month" else "currency, 4 DESC, 1"
+    if grouping == "payee":
+        sums = tallied(view, "payee_tallies")
+    else:
+        sums = f"{tallied(view)} WHERE status = 'included'"
     lines = view.connection.execute(
-        f"SELECT {GROUPINGS[grouping]}, currency, count(*), sum(amount) FROM spending"
-        f" GROUP BY 1, 2 ORDER BY {order}"
+        f"SELECT {GROUPINGS[grouping]}, currency, sum(payments), sum(amount) FROM {sums}"
+        f" {ADDED_UP} ORDER BY {order}"
     )
     return [Line(*line) for line in lines.fetchall()]
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pdq_assets.history.view import View
 from resources.errors import PdqError
-from resources.sql import MONEY, count, identifier, literal, literals, records
+from resources.sql import MONEY, has_table, identifier, literal, literals, records
 
 KINDS = ("category", "link", "status", "twin")
 WITH_FEE = 1.05  # how much of a payout its orders may come to
@@ -110,7 +110,7 @@ class GroupGone(PdqError):
 
 def define_queue(view: View) -> None:
     """Makes the tables `doubts` and `doubt_groups`, unless the view has them."""
-    if not count(view.connection, "duckdb_tables() WHERE table_name = 'doubt_groups'"):
+    if not has_table(view.connection, "doubt_groups"):
         view.connection.execute(f"CREATE TABLE doubts AS {DOUBTS}")
         view.connection.execute(f"CREATE TABLE doubt_groups AS {GROUPS}")
 

@@ -19,6 +19,7 @@ from pdq_assets.console.context import (
 )
 from pdq_assets.console.downloads import download
 from pdq_assets.history.moment import closes, resolve_moment
+from pdq_assets.history.view import open_view
 from pdq_assets.live.search import PAGE_ROWS, Text
 from pdq_assets.reporting.changes import Changes, Selection, largest_first
 from pdq_assets.reporting.management import management_report, moment_at
@@ -108,11 +109,12 @@ def changes(
 
 @router.get("/report/report.xlsx")
 def workbook(
-    project: CurrentProject, figures: Figures, _: Reviewer, as_of: When = None, since: When = None
+    project: CurrentProject, _: Reviewer, as_of: When = None, since: When = None
 ) -> Response:
     from pdq_assets.reporting.workbook import write_workbook
 
-    with figures.at(as_of).comparing(project) as view:
+    # A large workbook takes minutes, so it has a view of its own and holds up no other page.
+    with open_view(project, resolve_moment(project, as_of)) as view:
         found = management_report(view, as_of, since)
         return download("report.xlsx", lambda file: write_workbook(view, found, file))
 
