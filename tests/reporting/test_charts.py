@@ -1,8 +1,10 @@
 from decimal import Decimal
+from types import SimpleNamespace
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pdq_assets.console.addresses import ReportLinks
 from pdq_assets.reporting.charts.columns import column_chart
 from pdq_assets.reporting.charts.waterfall import LEFT, RIGHT, waterfall
 from pdq_assets.reporting.management import Bridge, Step
@@ -67,11 +69,12 @@ def test_a_small_change_to_a_large_total_can_be_seen_and_the_cut_is_marked():
 
 
 def test_marks_can_be_given_links():
-    def link(**figure):
-        return "/payments?" + "&".join(f"{name}={value}" for name, value in figure.items())
-
+    links = ReportLinks(SimpleNamespace(since=SimpleNamespace(when="7")), as_of=None)
     macros = templates().get_template("charts.html").module
-    columns = macros.columns(column_chart(spending_of([(0, 1, Decimal(5))])), "GBP", link)
-    assert 'href="/payments?category=C1&amp;month=2020-01&amp;currency=GBP"' in columns
-    bridge = macros.bridge(waterfall(bridge_of(Decimal(5), [Decimal(1)])), "GBP", link)
-    assert 'href="/payments?cause=rule&amp;currency=GBP"' in bridge
+    columns = macros.columns(column_chart(spending_of([(0, 1, Decimal(5))])), "GBP", links)
+    assert (
+        "category=C1&amp;currency=GBP&amp;first_day=2020-01-01&amp;last_day=2020-01-31" in columns
+    )
+    bridge = macros.bridge(waterfall(bridge_of(Decimal(5), [Decimal(1)])), "GBP", "7", links)
+    assert 'href="/report/changes?since=7&amp;cause=rule&amp;currency=GBP"' in bridge
+    assert 'href="/payments?as_of=7&amp;role=orders' in bridge
