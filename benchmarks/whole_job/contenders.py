@@ -23,6 +23,7 @@ PDQ_SIGNS = {
     "Landing": FILES,
     "Staging": FILES,
     "Identifying": FILES,
+    "Reading the rules": RULES,
     "Applying rules": RULES,
     "Linking": LINKS,
     "Categorising": CATEGORIES,

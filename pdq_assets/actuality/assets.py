@@ -14,7 +14,10 @@ from resources.errors import PdqError
 from sensors.changes import started_by_sensor
 
 
-@dg.asset(group_name="actuality", deps=["payments"], kinds={"yaml"})
+# Before linking, so that a refusal or the money that moves is told early in a long run.
+@dg.asset(
+    group_name="actuality", deps=["payments"], kinds={"yaml"}, op_tags={"dagster/priority": 1}
+)
 def rules(
     context: dg.AssetExecutionContext, project: dg.ResourceParam[Project]
 ) -> dg.MaterializeResult[None]:

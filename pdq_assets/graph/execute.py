@@ -22,6 +22,7 @@ _STEP_NEWS = {
     "landed": "Landing {}",
     "staged": "Staging {}",
     "payments": "Identifying payments",
+    "rules": "Reading the rules",
     "links": "Linking orders and payouts",
     "actuality_status": "Applying rules",
     "categorised_payments": "Categorising",
