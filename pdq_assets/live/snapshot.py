@@ -26,9 +26,8 @@ class Snapshot:
         self.rows = count(self._database, "held")
         self.seq = self._born = seq
         self._published = view.published
-        self._respellings = 0
+        self._respelt_at = self._compared_at = 0
         self._writing, self._comparing = threading.Lock(), threading.Lock()
-        self._compared_respellings = 0
         self._report: tuple[object, Report] | None = None
 
     def is_outdated(self, project: Project) -> bool:
@@ -47,7 +46,8 @@ class Snapshot:
             if (head := project.log.head()) > self.seq:
                 with self._transaction() as connection:
                     view = View(project, connection, head, self._published)
-                    self._respellings += take_in_decisions(view, self.seq)
+                    if take_in_decisions(view, self.seq):
+                        self._respelt_at = head
                 self.seq = head
 
     @contextmanager
@@ -65,10 +65,10 @@ class Snapshot:
         """A view for `Changes`, which keeps its comparison in the database."""
         with self._comparing:
             with self.view(project) as view:
-                if (respellings := self._respellings) != self._compared_respellings:
+                if self._respelt_at > self._compared_at:  # it moves payments that nobody decided
                     view.connection.execute("DROP SCHEMA IF EXISTS earlier CASCADE")
                 yield view
-            self._compared_respellings = respellings
+            self._compared_at = view.seq
 
     def report(self, project: Project, as_of: str | None, since: str | None) -> Report:
         kept = self._report
