@@ -12,6 +12,7 @@ import httpx2
 from pydantic import BaseModel, ValidationError
 
 from pdq_assets.catalogue.designs import CoreModel, SourceContract, SqlSettings
+from pdq_assets.catalogue.faults import first_fault
 from pdq_assets.catalogue.records import USUAL_PAGE, Page
 from pdq_assets.catalogue.sql import Writer, described_writer
 from pdq_assets.catalogue.version import READABLE_VERSIONS
@@ -130,10 +131,9 @@ class _Server:
         try:
             return kind.model_validate_json(body)
         except ValidationError as error:
-            first = error.errors()[0]
-            where = ".".join(map(str, first["loc"])) or "the answer"
+            fault = first_fault(error, "the answer")
             raise PdqError(
-                f"its answer is not one of pdq's ({where}: {first['msg']})",
+                f"its answer is not one of pdq's ({fault})",
                 place=url,
                 remedy="Check the address. If it is right, upgrade pdq here.",
             ) from None

@@ -50,7 +50,6 @@ def hold(view: View) -> None:
         CREATE INDEX held_by_row ON held (row_id);
         CREATE OR REPLACE VIEW recorded_rows AS SELECT {", ".join(columns)} FROM held;
         CREATE OR REPLACE VIEW payments AS FROM held WHERE standing <> 'parked';
-        CREATE OR REPLACE VIEW spending AS FROM held WHERE role = 'orders' AND status = 'included';
     """)
     define_queue(view)
     for name in TALLIES:

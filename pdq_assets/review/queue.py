@@ -126,10 +126,8 @@ def review_queue(
     """Currencies cannot be compared, so each one's groups are ranked apart, and they take turns."""
     define_queue(view)
     of_kind = f"FROM doubt_groups WHERE kind IN {literals([kind] if kind else KINDS)}"
-    order, enough = (
-        f'ORDER BY {most} DESC, "group"',
-        "" if limit is None else f"LIMIT {skip + limit}",
-    )
+    order = f'ORDER BY {most} DESC, "group"'
+    enough = "" if limit is None else f"LIMIT {skip + limit}"
     used = "SELECT currency FROM doubt_groups GROUP BY ALL ORDER BY count(*) DESC, currency"
     currencies = [code for (code,) in view.connection.execute(used).fetchall()]
     in_turn = f"ORDER BY place, list_position({literals(currencies)}, currency)"

@@ -38,7 +38,7 @@ def largest_members(view: View, groups: Sequence[Group]) -> dict[str, list[Row]]
     members = records(
         view.connection,
         f"""
-        SELECT "group", payment, payout, doubts.reason
+        SELECT "group", payment, payout
         FROM doubts JOIN doubt_groups USING (likeness)
         WHERE "group" IN {literals(["", *(group.group for group in groups)])}
         QUALIFY row_number() OVER (PARTITION BY likeness ORDER BY abs(doubts.amount) DESC, payment)
@@ -51,8 +51,8 @@ def largest_members(view: View, groups: Sequence[Group]) -> dict[str, list[Row]]
     )
     by_group: dict[str, list[Row]] = defaultdict(list)
     for member in members:
-        details = {"payout": rows.get(member["payout"]), "reason": member["reason"]}
-        by_group[member["group"]].append(rows[member["payment"]] | details)
+        payout = rows.get(member["payout"])
+        by_group[member["group"]].append(rows[member["payment"]] | {"payout": payout})
     return by_group
 
 

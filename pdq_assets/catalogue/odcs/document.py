@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
+from pdq_assets.catalogue.faults import first_fault
 from pdq_assets.project import yaml_file
 from resources.errors import PdqError
 
@@ -104,10 +105,9 @@ def parse_documents(text: str, file: str) -> list[Document]:
     try:
         return [Document.model_validate(each) for each in found or [{}]]
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "the document"
+        fault = first_fault(error, "the document")
         raise PdqError(
-            f"it is not a contract that pdq can import ({where}: {first['msg']})",
+            f"it is not a contract that pdq can import ({fault})",
             place=file,
             remedy="It takes version 3 of the Open Data Contract Standard, with a `schema`.",
         ) from None

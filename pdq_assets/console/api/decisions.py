@@ -10,7 +10,7 @@ from pdq_assets.catalogue.decisions import DecisionRecord, PaymentAction
 from pdq_assets.catalogue.paged_events import TimeWindow
 from pdq_assets.catalogue.records import LARGEST_PAGE, Page, Record
 from pdq_assets.console.context import CurrentVeil, Figures, Reviewer
-from pdq_assets.console.file_decisions import count_again
+from pdq_assets.console.recounting import count_again
 from pdq_assets.deciding import requests
 from pdq_assets.deciding.requests import MAX_TEXT_CHARACTERS, Request
 from pdq_assets.history.events import PaymentDecided

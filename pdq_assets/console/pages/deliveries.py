@@ -11,8 +11,8 @@ from pdq_assets.catalogue import deliveries
 from pdq_assets.catalogue.decisions import numbered_decision
 from pdq_assets.catalogue.records import Window
 from pdq_assets.console.context import MAX_UPLOAD_BYTES, Admin, CurrentProject, CurrentVeil, render
-from pdq_assets.console.file_decisions import count_again
 from pdq_assets.console.pages import upload
+from pdq_assets.console.recounting import count_again
 from pdq_assets.deciding import requests
 from pdq_assets.history.deliveries import State
 from pdq_assets.history.events import FileParked, FileRetried, PaymentDecided

@@ -4,9 +4,8 @@ import codecs
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
-from pydantic import Field
 
-from pdq_assets.console.context import CurrentProject, Figures, Masked, When, render
+from pdq_assets.console.context import CurrentProject, Figures, Masked, Page, When, render
 from pdq_assets.console.downloads import download
 from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.live.search import PAGE_ROWS, Search, categories, export_sql, find
@@ -19,8 +18,8 @@ router = APIRouter()
 
 
 class Listing(Search):
-    as_of: Annotated[str | None, Field(min_length=1, max_length=40)] = None
-    page: Annotated[int, Field(ge=1, le=10**7)] = 1
+    as_of: When = None
+    page: Page = 1
 
 
 @router.get("/payments")

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from pdq_assets.actuality.adoption import rules_are_edited
 from pdq_assets.actuality.diff import CHANGES, diff_rules
 from pdq_assets.console.context import CurrentProject, Figures, Reviewer, render
-from pdq_assets.console.file_decisions import count_again
+from pdq_assets.console.recounting import count_again
 from pdq_assets.editing.rules import rules_file, save_and_adopt
 from pdq_assets.history.events import RulesAdopted
 from pdq_assets.history.journal import latest

@@ -1,4 +1,4 @@
-"""A decision on a file changes which rows stand, so the payments are counted again."""
+"""After a decision on a file, or new rules, the payments are counted again."""
 
 from pdq_assets.project.folder import Project
 from resources.errors import PdqError
