@@ -59,7 +59,7 @@ def main(
             "console": lambda: console.measure(workshop.pdq_project(max(sizes))),
             "landing": lambda: intake.beside_dlt(workshop, max(sizes)),
             "small-files": lambda: intake.small_files(workshop, files),
-            "scale": lambda: jobs.scale(workshop, max(sizes), large),
+            "scale": lambda: jobs.scale(workshop, large),
         }
         for part in parts or PARTS:
             measures[part]()

@@ -10,9 +10,11 @@ from benchmarks.whole_job.made_up.books import Books
 from benchmarks.whole_job.scoring import Score, check_totals, score_marts, true_totals
 from benchmarks.whole_job.watching import Usage, Watch, total
 
-STAGES = START_UP, FILES, RULES, LINKS, CATEGORIES, MARTS, REPORT = (
+STAGES = START_UP, FILES, NATURES, SUPPLIERS, RULES, LINKS, CATEGORIES, MARTS, REPORT = (
     "Start-up",
     "Files",
+    "Transfers and refunds",
+    "Suppliers",
     "Rules",
     "Links",
     "Categories",
@@ -23,6 +25,8 @@ PDQ_SIGNS = {
     "Landing": FILES,
     "Staging": FILES,
     "Identifying": FILES,
+    "Finding transfers": NATURES,
+    "Grouping suppliers": SUPPLIERS,
     "Reading the rules": RULES,
     "Applying rules": RULES,
     "Linking": LINKS,
@@ -31,14 +35,7 @@ PDQ_SIGNS = {
     "Building the marts": MARTS,
 }
 PDQ_WAREHOUSE = Path(".pdq", "warehouse.duckdb")
-STACK_MODULES = {
-    FILES: "load",
-    RULES: "rules",
-    LINKS: "link",
-    CATEGORIES: "categorise",
-    MARTS: "marts",
-    REPORT: "report",
-}
+STACKS = {"Stack, linear SVM": "linear", "Stack, LightGBM": "boosted"}
 
 
 @dataclass(frozen=True)
@@ -62,11 +59,19 @@ def run_pdq(books: Books, folder: Path) -> Job:
     return Job(watch.stages, _checked("pdq", books, folder / PDQ_WAREHOUSE, report))
 
 
-def run_stack(books: Books, folder: Path) -> Job:
+def run_stack(books: Books, folder: Path, classifier: str) -> Job:
     watch = Watch(emptied(folder))
+    modules = {
+        FILES: "load",
+        RULES: "rules",
+        LINKS: "link",
+        CATEGORIES: classifier,
+        MARTS: "marts",
+        REPORT: "report",
+    }
     outputs = {
         stage: watch.module(stage, f"{stack.__name__}.{module}", books.folder)
-        for stage, module in STACK_MODULES.items()
+        for stage, module in modules.items()
     }
     score = _checked("The stack", books, folder / stack.WAREHOUSE, outputs[REPORT])
     return Job(watch.stages, score)

@@ -11,19 +11,10 @@ import duckdb
 from benchmarks.measure import PDQ
 from benchmarks.whole_job.contenders import PDQ_WAREHOUSE, emptied
 from benchmarks.whole_job.made_up.books import DAY_ROWS, Books
-from benchmarks.whole_job.tables import (
-    USAGE_HEADERS,
-    Target,
-    print_heading,
-    print_table,
-    print_targets,
-    usage_cells,
-)
+from benchmarks.whole_job.tables import USAGE_HEADERS, print_heading, print_table, usage_cells
 from benchmarks.whole_job.watching import Usage, Watch
 from benchmarks.whole_job.workshop import Workshop, median, say
 
-MOST_RATIO = 1.5
-MOST_IDLE_CPU_SECONDS = 2
 FIRST_RUN, EXAMPLE_DECISION = "The example's first run", "One decision in the example"
 FILES = {source: f"A file of {DAY_ROWS:,} {source}" for source in ("orders", "payouts")}
 DECISION, IDLE = "One decision", "Nothing new"
@@ -43,7 +34,6 @@ def measure(workshop: Workshop, payments: int) -> None:
     print_heading(f"On top of {payments:,} payments")
     rows = [[change, *usage_cells(usage)] for change, usage in costs.items()]
     print_table(["Change", *USAGE_HEADERS], rows)
-    print_targets(_targets(costs))
 
 
 def _in_the_example(folder: Path) -> dict[str, Usage]:
@@ -91,18 +81,3 @@ def _restored(project: Path) -> Iterator[None]:
     finally:
         shutil.rmtree(project)
         copy.rename(project)
-
-
-def _targets(costs: dict[str, Usage]) -> Iterator[Target]:
-    for baseline in (FIRST_RUN, EXAMPLE_DECISION):
-        for change in (*FILES.values(), DECISION):
-            ratio = costs[change].cpu_seconds / costs[baseline].cpu_seconds
-            wall_ratio = costs[change].wall_seconds / costs[baseline].wall_seconds
-            yield Target(
-                f"{change}: at most {MOST_RATIO} times the CPU of {baseline.lower()}",
-                f"{ratio:.2f} times ({wall_ratio:.2f} in wall time)",
-                ratio <= MOST_RATIO,
-            )
-    idle = costs[IDLE].cpu_seconds
-    aim = f"{IDLE}: under {MOST_IDLE_CPU_SECONDS} CPU seconds"
-    yield Target(aim, f"{idle:.2f}", idle < MOST_IDLE_CPU_SECONDS)

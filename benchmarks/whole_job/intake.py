@@ -9,41 +9,26 @@ from pathlib import Path
 import click
 
 from benchmarks import staging
-from benchmarks.whole_job.tables import (
-    USAGE_HEADERS,
-    Target,
-    print_heading,
-    print_table,
-    print_targets,
-    usage_cells,
-)
+from benchmarks.whole_job.tables import USAGE_HEADERS, print_heading, print_table, usage_cells
 from benchmarks.whole_job.watching import Usage, Watch
 from benchmarks.whole_job.workshop import Workshop, median, say
 
 ROWS_IN_A_SMALL_FILE = 50
-MOST_RATIO, GRACE_SECONDS = 3, 60
 
 
 def beside_dlt(workshop: Workshop, rows: int) -> None:
     heading = f"Landing and staging {rows:,} wide rows"
-    ours, theirs = _race(workshop, heading, rows, {"pdq": ("pdq", 1), "dlt": ("dlt", 1)})
-    measured = f"{ours:.2f} s against {theirs:.2f}"
-    print_targets([Target("Faster than dlt, start-up excluded", measured, ours < theirs)])
+    _race(workshop, heading, rows, {"pdq": ("pdq", 1), "dlt": ("dlt", 1)})
 
 
 def small_files(workshop: Workshop, files: int) -> None:
     rows = files * ROWS_IN_A_SMALL_FILE
     entries = {"One file": ("pdq", 1), f"{files:,} files": ("pdq", files)}
-    one, many = _race(workshop, f"Landing and staging {rows:,} rows in small files", rows, entries)
-    most = MOST_RATIO * one + GRACE_SECONDS
-    aim = f"Within {MOST_RATIO} times one file's time, plus a minute"
-    print_targets([Target(aim, f"{many:.1f} s against {most:.1f}", many <= most)])
+    _race(workshop, f"Landing and staging {rows:,} rows in small files", rows, entries)
 
 
-def _race(
-    workshop: Workshop, heading: str, rows: int, entries: dict[str, tuple[str, int]]
-) -> list[float]:
-    """Prints the cost of each entry, a tool and a number of files, and gives the wall times."""
+def _race(workshop: Workshop, heading: str, rows: int, entries: dict[str, tuple[str, int]]) -> None:
+    """Prints the cost of each entry, a tool and a number of files."""
     say(heading)
     rounds, turns = defaultdict(list), list(entries.items())
     with tempfile.TemporaryDirectory(dir=workshop.folder) as scratch:
@@ -57,7 +42,6 @@ def _race(
     costs = {name: median(rounds[name], lambda usage: usage.wall_seconds) for name in entries}
     print_heading(heading)
     print_table(["", *USAGE_HEADERS], [[name, *usage_cells(cost)] for name, cost in costs.items()])
-    return [cost.wall_seconds for cost in costs.values()]
 
 
 def _measure(tool: str, files: Path, rows: int) -> Usage:

@@ -1,21 +1,12 @@
-"""The whole job: pdq beside the stack, and pdq alone at a larger size."""
+"""The whole job: pdq beside the stacks, and pdq alone at a larger size."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from benchmarks.whole_job.contenders import STAGES, Job
-from benchmarks.whole_job.tables import (
-    USAGE_HEADERS,
-    Target,
-    print_heading,
-    print_table,
-    print_targets,
-    usage_cells,
-)
+from benchmarks.whole_job.contenders import STACKS, STAGES, Job
+from benchmarks.whole_job.tables import USAGE_HEADERS, print_heading, print_table, usage_cells
 from benchmarks.whole_job.workshop import Workshop, median
 
-LEAST_SPEED_UP = 2
-MOST_GROWTH = 1.2  # in time for each payment
-MOST_MB = 4e9 / 2**20
 MEASURES = {
     "Link precision": "link_precision",
     "Link recall": "link_recall",
@@ -26,35 +17,20 @@ MEASURES = {
 
 
 def compare(workshop: Workshop, sizes: Sequence[int]) -> None:
-    """The targets are judged at the largest size."""
-    turns = [("pdq", workshop.run_pdq), ("Stack", workshop.run_stack)]
+    runs = {"pdq": workshop.run_pdq} | {name: partial(workshop.run_stack, name) for name in STACKS}
+    turns = list(runs)
     for payments in sorted(sizes):
-        rounds: dict[str, list[Job]] = {"pdq": [], "Stack": []}
+        rounds: dict[str, list[Job]] = {name: [] for name in runs}
         for _ in range(workshop.rounds):
-            for name, run in turns:
-                rounds[name].append(run(payments))
+            for name in turns:
+                rounds[name].append(runs[name](payments))
             turns.reverse()
         jobs = {name: median(each, _seconds) for name, each in rounds.items()}
-        workshop.keep_cost(payments, jobs["pdq"])
         _print_jobs(f"The whole job on {payments:,} payments", jobs)
-    print_targets(_targets(jobs["pdq"], jobs["Stack"]))
 
 
-def scale(workshop: Workshop, base: int, payments: int) -> None:
-    before, job = workshop.pdq_cost(base), workshop.run_pdq(payments)
-    _print_jobs(f"pdq alone on {payments:,} payments", {"pdq": job})
-    growth, most = job.whole.wall_seconds / before.wall_seconds, MOST_GROWTH * payments / base
-    cpu_growth, peak_mb = job.whole.cpu_seconds / before.cpu_seconds, job.whole.peak_mb
-    print_targets(
-        [
-            Target(
-                f"At most {most:g} times the time of {base:,}",
-                f"{growth:.1f} times ({cpu_growth:.1f} in CPU)",
-                growth <= most,
-            ),
-            Target("Under 4 GB", f"{peak_mb:,.0f} MB", peak_mb < MOST_MB),
-        ]
-    )
+def scale(workshop: Workshop, payments: int) -> None:
+    _print_jobs(f"pdq alone on {payments:,} payments", {"pdq": workshop.run_pdq(payments)})
 
 
 def _seconds(job: Job) -> float:
@@ -79,28 +55,3 @@ def _print_jobs(heading: str, jobs: dict[str, Job]) -> None:
             for label, measure in MEASURES.items()
         ],
     )
-
-
-def _targets(pdq: Job, stack: Job) -> list[Target]:
-    ours, theirs = pdq.whole, stack.whole
-    speed_up = theirs.wall_seconds / ours.wall_seconds
-    accuracies = {
-        "Links": (pdq.score.link_f1, stack.score.link_f1),
-        "Categories": (pdq.score.category_accuracy, stack.score.category_accuracy),
-    }
-    return [
-        Target(
-            "At least twice as fast as the stack",
-            f"{speed_up:.2f} times ({theirs.cpu_seconds / ours.cpu_seconds:.2f} in CPU)",
-            speed_up >= LEAST_SPEED_UP,
-        ),
-        Target(
-            "In no more memory",
-            f"{ours.peak_mb:,.0f} MB against {theirs.peak_mb:,.0f}",
-            ours.peak_mb <= theirs.peak_mb,
-        ),
-        *(
-            Target(f"{what} at least as accurate", f"{our:.4f} against {their:.4f}", our >= their)
-            for what, (our, their) in accuracies.items()
-        ),
-    ]

@@ -1,8 +1,7 @@
-"""The work folder, which keeps the books and pdq's latest project and cost at each size."""
+"""The work folder, which keeps the books and pdq's latest project at each size."""
 
-import json
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +10,6 @@ import click
 from benchmarks.whole_job import contenders
 from benchmarks.whole_job.contenders import Job
 from benchmarks.whole_job.made_up.books import Books, make_books
-from benchmarks.whole_job.watching import Usage
 
 Round = TypeVar("Round")
 
@@ -37,30 +35,17 @@ class Workshop:
     def books(self, payments: int) -> Books:
         return make_books(self.place("books", payments), payments, self.seed)
 
-    def run_stack(self, payments: int) -> Job:
-        say(f"The stack, on {payments:,} payments")
-        return contenders.run_stack(self.books(payments), self.place("stack", payments))
+    def run_stack(self, name: str, payments: int) -> Job:
+        say(f"{name}, on {payments:,} payments")
+        books, folder = self.books(payments), self.place("stack", payments)
+        return contenders.run_stack(books, folder, contenders.STACKS[name])
 
     def run_pdq(self, payments: int) -> Job:
         say(f"pdq, on {payments:,} payments")
-        self._cost_file(payments).unlink(missing_ok=True)
-        job = contenders.run_pdq(self.books(payments), self.place("pdq", payments))
-        self.keep_cost(payments, job)
-        return job
-
-    def keep_cost(self, payments: int, job: Job) -> None:
-        self._cost_file(payments).write_text(json.dumps(asdict(job.whole)))
-
-    def pdq_cost(self, payments: int) -> Usage:
-        """From the latest job of that size, which is run now if there has been none."""
-        if not self._cost_file(payments).exists():
-            self.run_pdq(payments)
-        return Usage(**json.loads(self._cost_file(payments).read_text()))
+        return contenders.run_pdq(self.books(payments), self.place("pdq", payments))
 
     def pdq_project(self, payments: int) -> Path:
-        if not self._cost_file(payments).exists():
+        """From the latest job of that size, which is run now if none has finished."""
+        if not (self.place("pdq", payments) / contenders.PDQ_WAREHOUSE).exists():
             self.run_pdq(payments)
         return self.place("pdq", payments)
-
-    def _cost_file(self, payments: int) -> Path:
-        return self.place("pdq", payments).with_suffix(".json")
