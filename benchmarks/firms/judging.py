@@ -1,5 +1,7 @@
 """Sends a firm's files to a new project, and holds what pdq then says to the firm's truth."""
 
+import tempfile
+import time
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
@@ -49,6 +51,17 @@ def play(seed: int, folder: Path) -> Outcome:
     total = _judge_total(firm, files, absent, bridge, desk, remarks)
     is_whole = firm.invoices and not absent and len(sent) == len(files)
     return Outcome(total, _judge_reconciliation(firm, desk, remarks) if is_whole else None, remarks)
+
+
+def timed_play(seed: int, keep: Path | None) -> tuple[Outcome, float]:
+    """With its CPU seconds. A crash is a wrong total."""
+    started = time.process_time()
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            outcome = play(seed, (keep or Path(scratch)) / str(seed))
+        except Exception as error:
+            outcome = Outcome(Verdict.WRONG, None, [repr(error)])
+    return outcome, time.process_time() - started
 
 
 def _send(desk: Desk, firm: Firm, files: list[Export]) -> dict[str, str]:
