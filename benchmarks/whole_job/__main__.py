@@ -11,11 +11,12 @@ import click
 import psutil
 
 from benchmarks import console
-from benchmarks.whole_job import increments, intake, jobs
+from benchmarks.whole_job import increments, intake, jobs, shapes
 from benchmarks.whole_job.made_up.books import FEWEST_PAYMENTS
+from benchmarks.whole_job.made_up.shapes import SHAPES
 from benchmarks.whole_job.workshop import Workshop
 
-PARTS = ("job", "increments", "console", "landing", "small-files", "scale")
+PARTS = ("job", "increments", "console", "landing", "small-files", "shapes", "scale")
 TOOLS = ("duckdb", "dlt", "splink", "lightgbm", "dbt-duckdb")
 PAYMENTS = click.IntRange(FEWEST_PAYMENTS)
 
@@ -32,7 +33,21 @@ PAYMENTS = click.IntRange(FEWEST_PAYMENTS)
 )
 @click.option("--large", type=PAYMENTS, default=10_000_000, help="Payments for pdq alone.")
 @click.option("--files", type=click.IntRange(2), default=10_000, help="How many small files.")
-@click.option("--rounds", type=click.IntRange(1), default=1, help="For each part but scale.")
+@click.option(
+    "--shape",
+    "shape_names",
+    type=click.Choice(list(SHAPES)),
+    multiple=True,
+    help="Only this shape; may be repeated.",
+)
+@click.option(
+    "--times",
+    type=click.FloatRange(0.01),
+    multiple=True,
+    default=(1, 10),
+    help="A multiple of each shape's size; may be repeated.",
+)
+@click.option("--rounds", type=click.IntRange(1), default=1, help="Not for shapes or scale.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0)
 @click.option(
     "--work",
@@ -44,6 +59,8 @@ def main(
     sizes: tuple[int, ...],
     large: int,
     files: int,
+    shape_names: tuple[str, ...],
+    times: tuple[float, ...],
     rounds: int,
     seed: int,
     work: Path | None,
@@ -59,6 +76,7 @@ def main(
             "console": lambda: console.measure(workshop.pdq_project(max(sizes))),
             "landing": lambda: intake.beside_dlt(workshop, max(sizes)),
             "small-files": lambda: intake.small_files(workshop, files),
+            "shapes": lambda: shapes.measure(workshop, shape_names or list(SHAPES), times),
             "scale": lambda: jobs.scale(workshop, large),
         }
         for part in parts or PARTS:
