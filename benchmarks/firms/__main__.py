@@ -10,7 +10,8 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.firms.judging import Verdict, timed_play
-from pdq_resources.sql import MEMORY_MB_A_THREAD, MEMORY_VARIABLE
+from pdq_resources.databases import MEMORY_MB_A_THREAD
+from pdq_resources.sql import MEMORY_VARIABLE
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from pdq_assets.history.events import (
@@ -20,7 +21,16 @@ from pdq_assets.history.events import (
 from pdq_assets.history.journal import Entry, latest, record, replay
 from pdq_assets.history.segments import PARQUET_OPTIONS, merge_small_batches, stored_rows_sql
 from pdq_assets.project.folder import Project
-from pdq_resources.sql import MONEY, Connection, column_types, count, identifier, literal, parquet
+from pdq_resources.sql import (
+    MONEY,
+    Connection,
+    column_types,
+    count,
+    identifier,
+    literal,
+    no_rows,
+    parquet,
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,7 @@ class RecordedTable:
     # A type, or `TYPE DEFAULT constant`. Batches older than a column have its default, else null.
     declared: Mapping[str, str]
 
-    @property
+    @cached_property
     def columns(self) -> dict[str, str]:
         return column_types(self.declared)
 
@@ -42,8 +52,7 @@ class RecordedTable:
         return " AND ".join(f"{left}.{identifier(k)} = {right}.{identifier(k)}" for k in self.key)
 
     def no_rows(self) -> str:
-        nulls = (f"NULL::{kind} AS {identifier(name)}" for name, kind in self.columns.items())
-        return f"(SELECT {', '.join(nulls)} WHERE false)"
+        return no_rows(self.columns)
 
 
 # One row for each row of each file.

@@ -109,7 +109,8 @@ def happened(project: Project, *kinds: type[Event], after: int, until: int | Non
 
 
 def type_names(*kinds: type[Event]) -> list[str]:
-    return [name for name, kind in EVENT_TYPES.items() if issubclass(kind, kinds)]
+    wanted = set(kinds)  # `issubclass` is slow on pydantic's classes
+    return [name for name, kind in EVENT_TYPES.items() if not wanted.isdisjoint(kind.__mro__)]
 
 
 def replay_json(project: Project, kind: type[Event], until: int) -> str:

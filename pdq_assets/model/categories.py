@@ -1,10 +1,13 @@
 """Categories' names: which are the same, what people renamed them to, and the tree they form."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from pdq_resources.sql import Connection, literals
+from pdq_resources.sql import Connection, define, literals
 
 UNCATEGORISED = "Uncategorised"
+
+_NAMED = """name_key VARCHAR, spelling VARCHAR, category VARCHAR, parent VARCHAR,
+    category_group VARCHAR"""
 
 
 def name_key(name: str) -> str:
@@ -60,11 +63,14 @@ def spelt_as_in(spellings: str, rows: str) -> str:
     )"""
 
 
-def define_category_names(connection: Connection) -> None:
+def define_category_names(connection: Connection, topics: Collection[str]) -> None:
     """Makes `category_names`, with a row for each name that a rename or a grouping mentions.
 
     Its `category` is null unless a rename gave the name.
     """
+    define(connection, f"CREATE OR REPLACE TABLE category_names ({_NAMED})")
+    if "category-name" not in topics and "category-parent" not in topics:
+        return
     decided = connection.execute(f"""
         SELECT topic, {name_key("payment")}, {name_key("value")}, payment, value FROM decisions
         WHERE topic IN ('category-name', 'category-parent') ORDER BY event
@@ -88,7 +94,7 @@ def define_category_names(connection: Connection) -> None:
 
     tops = ([*chain(parents, key)][-1] if key in parents else None for key in now.values())
     connection.execute(f"""
-        CREATE OR REPLACE TABLE category_names AS
+        INSERT INTO category_names BY NAME
         SELECT unnest({literals(now)}::VARCHAR[]) AS name_key, {column(now, spelt)} AS spelling,
             {column(now.values(), given)} AS category,
             {column(map(parents.get, now.values()), spelt | given)} AS parent,

@@ -1,9 +1,13 @@
 """People's corrections of what a file says, laid over the recorded rows."""
 
+from collections.abc import Collection
+
 from pdq_assets.project.fields import Fields
-from pdq_resources.sql import Connection, count, literal
+from pdq_resources.sql import Connection, count, define, literal
 
 CORRECTABLE = ("paid_on", "payee", "account")
+_CORRECTED = """payment VARCHAR, paid_on DATE, payee VARCHAR, account VARCHAR,
+    cells MAP(VARCHAR, VARCHAR)"""
 
 
 def corrected_cell(dimension: str) -> str:
@@ -11,12 +15,14 @@ def corrected_cell(dimension: str) -> str:
     return f"corrected:{dimension.lower()}"
 
 
-def define_corrections(connection: Connection) -> None:
+def define_corrections(connection: Connection, topics: Collection[str]) -> None:
     """Makes `corrections`, with a row for each payment and null for what was not corrected."""
+    define(connection, f"CREATE OR REPLACE TABLE corrections ({_CORRECTED})")
+    if "correction" not in topics:
+        return
     fields = (f"any_value(value) FILTER (field = '{name}') AS {name}" for name in CORRECTABLE)
     connection.execute(f"""
-        CREATE OR REPLACE TABLE corrections AS
-        SELECT * REPLACE (paid_on::DATE AS paid_on) FROM (
+        INSERT INTO corrections BY NAME FROM (
             SELECT payment, {", ".join(fields)},
                 list_reduce(
                     list(map_from_entries([(cell, value) FOR cell IN cells]) ORDER BY event),

@@ -1,7 +1,7 @@
 """What each row is: the recorded natures, overlaid with people's decisions."""
 
 from pdq_assets.model.splits import chosen_categories
-from pdq_resources.sql import literals
+from pdq_resources.sql import MONEY, literals, no_rows
 
 UNMOVED = ("pending", "cancelled", "memo")
 NOT_PAYMENTS = ("transfer", *UNMOVED)  # never linked, and never learnt from
@@ -17,6 +17,15 @@ NO_PAYMENTS = f"(SELECT payment FROM natures WHERE nature IN {literals(NOT_PAYME
 # Holds for the rows of `payments` that would move spending, were they what is suspected.
 IN_DOUBT = """suspected IS NOT NULL
     AND if(suspected = 'refund', status_by = 'money-in', status = 'included')"""
+
+# What `natures_sql` comes to where no nature was recorded or decided. It needs no planning.
+NO_NATURES = no_rows(
+    dict.fromkeys(("payment", "nature", "suspected", "reason", "paired"), "VARCHAR")
+    | {"fee": MONEY, "follows": "BOOLEAN", "event": "BIGINT", "paired_counts": "BOOLEAN"}
+    | dict.fromkeys(("paired_payee", "paired_category", "paired_choice"), "VARCHAR")
+    | {"paired_choice_event": "BIGINT", "paired_rule_category": "VARCHAR"}
+    | {"paired_prediction": "VARCHAR", "paired_confidence": "DOUBLE"}
+)
 
 
 def natures_sql(verdicts: str = "recorded_verdicts") -> str:

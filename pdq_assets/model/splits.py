@@ -1,14 +1,21 @@
 """Split payments: their parts, as people gave them and as they come to now."""
 
-from pdq_resources.sql import MONEY, Connection
+from collections.abc import Collection
+
+from pdq_resources.sql import MONEY, Connection, count, define, no_rows
 
 _PART = f"""{{"category": "VARCHAR", "amount": "{MONEY}", "dimensions": "MAP(VARCHAR, VARCHAR)"}}"""
+_SPLIT_PART = f"""payment VARCHAR, event BIGINT, allocation INTEGER, category VARCHAR,
+    amount {MONEY}, dimensions MAP(VARCHAR, VARCHAR)"""
 
 
-def define_split_parts(connection: Connection) -> None:
+def define_split_parts(connection: Connection, topics: Collection[str]) -> None:
     """Makes `split_parts`. A later `set-category` ends a split over categories."""
+    define(connection, f"CREATE OR REPLACE TABLE split_parts ({_SPLIT_PART})")
+    if "split" not in topics:
+        return
     connection.execute(f"""
-        CREATE OR REPLACE TABLE split_parts AS
+        INSERT INTO split_parts BY NAME
         SELECT * EXCLUDE (part), unnest(part) FROM (
             SELECT payment, event, unnest(parts) AS part,
                 generate_subscripts(parts, 1)::INTEGER AS allocation
@@ -49,7 +56,7 @@ _GIVEN = """(
 # The parts of the payments that are split, numbered from 1. They add up to their payment: if a
 # file has corrected its amount since, they are `rescaled` in proportion. It is their running total
 # that is rounded, and the last is the payment's own amount, so that no penny is lost.
-SPLITS = f"""(
+_SPLITS = f"""(
     SELECT payment, allocation, spelt.category, spelt.category_group, dimensions,
         (reached - lag(reached, 1, 0) OVER (PARTITION BY payment ORDER BY allocation))::{MONEY}
             AS amount,
@@ -70,3 +77,14 @@ SPLITS = f"""(
         ) USING (payment)
     ) LEFT JOIN spellings AS spelt USING (spelling)
 )"""
+
+_NO_SPLITS = no_rows(
+    {"payment": "VARCHAR", "allocation": "INTEGER", "category": "VARCHAR"}
+    | {"category_group": "VARCHAR", "dimensions": "MAP(VARCHAR, VARCHAR)"}
+    | {"amount": MONEY, "rescaled": "BOOLEAN"}
+)
+
+
+def splits_sql(connection: Connection) -> str:
+    """A subquery. Where nothing is split, reports are spared nearly half of their planning."""
+    return _SPLITS if count(connection, "split_parts") else _NO_SPLITS

@@ -1,11 +1,11 @@
 """The one query behind every report: recorded batches, overlaid with people's decisions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
-from pdq_assets.history.batches import TABLES, table_sql
+from pdq_assets.history.batches import NATURES, TABLES, table_sql
 from pdq_assets.history.conventions import conventions_of, written_conventions
 from pdq_assets.history.events import Conventions, Published
 from pdq_assets.history.journal import Entry, latest
@@ -14,13 +14,13 @@ from pdq_assets.model.corrections import corrected_cell, corrected_sql
 from pdq_assets.model.deciding.tables import define_decisions
 from pdq_assets.model.dimensions import fields_as_of
 from pdq_assets.model.methods import Method, current_method, method_of
-from pdq_assets.model.natures import NATURE, natures_sql
+from pdq_assets.model.natures import NATURE, NO_NATURES, natures_sql
 from pdq_assets.model.scope import WHOLE, Scope
-from pdq_assets.model.splits import SPLITS, chosen_categories
+from pdq_assets.model.splits import chosen_categories, splits_sql
 from pdq_assets.model.suppliers import define_suppliers
 from pdq_assets.project.fields import Fields
 from pdq_assets.project.folder import Project
-from pdq_resources.sql import Connection, connect, literal
+from pdq_resources.sql import Connection, connect, count, define, literal
 
 # How many payments a group of allocations belongs to. A split one counts once in each group.
 PAYMENT_COUNT = "count(*) - count(split) + count(DISTINCT split) FILTER (split IS NOT NULL)"
@@ -202,21 +202,32 @@ def define_view(project: Project, connection: Connection, seq: int, *, draft: bo
     )
     define_decisions(project, connection, seq)
     queries = {table.name: table_sql(project, table, view.batches_until) for table in TABLES} | {
-        "natures": natures_sql(),
         "recorded_spellings": _recorded_spellings(WHOLE.verdicts),
         "spellings": view.spellings(),
-        "splits": SPLITS,
-        "corrected_rows": view.corrected_rows(),
+        "splits": splits_sql(connection),
         "payments": view.payments(),
         "allocations": view.allocations(),
         "spending": f"allocations WHERE {view.method.counts}",
         "links": view.links(),
     }
-    for name, query in queries.items():
-        # Binding each view here would cost more than most queries of them do.
-        connection.execute(f"CREATE VIEW {name} WITH (DEFER_BINDING) AS FROM {query}")
+    _define_views(connection, queries)
+    define_overlaid(view)
     define_suppliers(connection)
     return view
+
+
+def define_overlaid(view: View) -> None:
+    """Makes `natures` and `corrected_rows`, whose queries depend on what has been decided."""
+    is_recorded = table_sql(view.project, NATURES, view.batches_until) != NATURES.no_rows()
+    has_natures = is_recorded or count(view.connection, "decisions WHERE topic = 'nature'")
+    natures = natures_sql() if has_natures else NO_NATURES
+    _define_views(view.connection, {"natures": natures, "corrected_rows": view.corrected_rows()})
+
+
+def _define_views(connection: Connection, queries: Mapping[str, str]) -> None:
+    for name, query in queries.items():
+        # Binding each view here would cost more than most queries of them do.
+        define(connection, f"CREATE OR REPLACE VIEW {name} WITH (DEFER_BINDING) AS FROM {query}")
 
 
 def _recorded_spellings(verdicts: str) -> str:

@@ -1,16 +1,16 @@
 """In-memory DuckDB connections, and quoting for the SQL that runs on them."""
 
 import glob
-import os
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
+from pdq_resources.databases import MEMORY_MB_A_THREAD, empty_database
 from pdq_resources.environment import number_in
 from pdq_resources.errors import PdqError, without_values
 from pdq_resources.memory import release_memory
@@ -19,11 +19,13 @@ Connection = duckdb.DuckDBPyConnection
 
 MONEY = "DECIMAL(28, 8)"
 _DEFAULT = " DEFAULT "
+_SCHEMA = "MAP(VARCHAR, STRUCT(name VARCHAR, type VARCHAR, default_value VARCHAR))"
 
 MEMORY_VARIABLE = "PDQ_MEMORY_MB"
 MEMORY_MB = 1000
-# With less than this for each thread, a sort or a join can fail instead of spilling.
-MEMORY_MB_A_THREAD = 250
+
+MOST_PARSED = 500
+_parsed: dict[str, list[duckdb.Statement]] = {}
 
 
 @contextmanager
@@ -32,28 +34,27 @@ def connect(memory_mb: int | None = None) -> Iterator[Connection]:
     memory_mb = memory_mb or number_in(
         MEMORY_VARIABLE, "megabytes", default=MEMORY_MB, least=MEMORY_MB_A_THREAD
     )
-    with tempfile.TemporaryDirectory(prefix="pdq-") as spill:
-        settings: dict[str, Any] = {
-            "temp_directory": spill,
-            "memory_limit": f"{memory_mb}MB",
-            "autoinstall_known_extensions": False,
-        }
-        most_threads = max(1, memory_mb // MEMORY_MB_A_THREAD)
-        if most_threads < (os.cpu_count() or 1):
-            settings["threads"] = most_threads
-        with duckdb.connect(config=settings) as connection:
-            connection.execute("SET enable_progress_bar = false")
-            try:
-                yield connection
-            except duckdb.OutOfMemoryException as error:
-                raise PdqError(
-                    f"A query needs more than {memory_mb:,} MB ({first_line(error)})",
-                    remedy=f"Raise {MEMORY_VARIABLE}, or make room in the temporary folder.",
-                ) from error
-            except duckdb.Error as error:
-                error.args = (without_values(str(error)),)  # it may end up in Dagster's storage
-                raise
+    with empty_database(memory_mb) as connection:
+        try:
+            yield connection
+        except duckdb.OutOfMemoryException as error:
+            raise PdqError(
+                f"A query needs more than {memory_mb:,} MB ({first_line(error)})",
+                remedy=f"Raise {MEMORY_VARIABLE}, or make room in the temporary folder.",
+            ) from error
+        except duckdb.Error as error:
+            error.args = (without_values(str(error)),)  # it may end up in Dagster's storage
+            raise
     release_memory()
+
+
+def define(connection: Connection, script: str) -> None:
+    """Runs statements that are given again and again, and cost more to parse than to run."""
+    if len(_parsed) > MOST_PARSED:
+        _parsed.clear()
+    statements = _parsed[script] = _parsed.get(script) or connection.extract_statements(script)
+    for statement in statements:
+        connection.execute(statement)
 
 
 def literal(text: object) -> str:
@@ -95,6 +96,12 @@ def among(column: str, numbers: Iterable[int]) -> str:
     return f"{column} IN (SELECT unnest([{', '.join(map(str, numbers))}]::BIGINT[]))"
 
 
+def no_rows(columns: Mapping[str, str]) -> str:
+    """A subquery with these columns and types."""
+    nulls = (f"NULL::{kind} AS {identifier(name)}" for name, kind in columns.items())
+    return f"(SELECT {', '.join(nulls)} WHERE false)"
+
+
 def first_line(error: duckdb.Error) -> str:
     """DuckDB's message without its echo of the whole query."""
     return str(error).partition("\n")[0]
@@ -109,14 +116,7 @@ def parquet_with(columns: Mapping[str, str], paths: Iterable[Path]) -> str:
 
     In a file that lacks one, it has its default, or else is null.
     """
-
-    def entry(name: str, declared: str) -> str:
-        kind, _, default = declared.partition(_DEFAULT)
-        described = f"name: {literal(name)}, type: {literal(kind)}"
-        return f"{literal(name)}: {{{described}, default_value: ({default or 'NULL'})::VARCHAR}}"
-
-    schema = ", ".join(entry(*column) for column in columns.items())
-    return _read_parquet(paths, f"schema = MAP {{{schema}}}")
+    return _read_parquet(paths, f"schema = {_schema(tuple(columns.items()))}")
 
 
 def column_types(columns: Mapping[str, str]) -> dict[str, str]:
@@ -128,3 +128,18 @@ def _read_parquet(paths: Iterable[Path], option: str) -> str:
     """Reads exactly these files, whatever `*`, `[` or `=` their folders' names hold."""
     names = literals(glob.escape(str(path)) for path in paths)
     return f"read_parquet({names}, hive_partitioning = false, {option})"
+
+
+@lru_cache(maxsize=64)
+def _schema(columns: tuple[tuple[str, str], ...]) -> str:
+    """As one text, which DuckDB reads in half the time that it takes over a literal map."""
+
+    def quoted(text: str) -> str:
+        return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+
+    def entry(name: str, declared: str) -> str:
+        kind, _, default = declared.partition(_DEFAULT)
+        value = default.replace("''", "\\'") or "NULL"
+        return f"{quoted(name)}={{name: {quoted(name)}, type: '{kind}', default_value: {value}}}"
+
+    return f"{literal('{' + ', '.join(entry(*column) for column in columns) + '}')}::{_SCHEMA}"

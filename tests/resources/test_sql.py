@@ -1,7 +1,11 @@
+import re
+from pathlib import Path
+
 import pytest
 
+from pdq_resources import databases
 from pdq_resources.errors import UsageError
-from pdq_resources.sql import MEMORY_VARIABLE, connect
+from pdq_resources.sql import MEMORY_VARIABLE, connect, identifier, literal, parquet_with
 
 
 def limit_mb(connection):
@@ -23,3 +27,55 @@ def test_an_unusable_memory_limit_is_refused_by_name(monkeypatch, given):
     monkeypatch.setenv(MEMORY_VARIABLE, given)
     with pytest.raises(UsageError, match=MEMORY_VARIABLE), connect():
         pass
+
+
+EVERYTHING = """
+    SELECT name, value FROM duckdb_settings() WHERE name <> 'temp_directory'
+    UNION SELECT database_name, schema_name FROM duckdb_schemas()
+    UNION SELECT 'table', table_name FROM duckdb_tables()
+    UNION SELECT 'variable', name FROM duckdb_variables()
+    UNION SELECT 'in use', current_database() ORDER BY ALL
+"""
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "CREATE TABLE a AS SELECT 1; CREATE TEMP TABLE b AS SELECT 1; SET VARIABLE c = 1",
+        "CREATE SCHEMA a; USE a; SET TimeZone = 'Asia/Tokyo'; BEGIN; CREATE TABLE b AS SELECT 1",
+        "ATTACH ':memory:' AS other",
+        "SET threads = 7",
+        "SET disabled_optimizers = 'join_order'",
+        "SET enable_external_access = false; SET lock_configuration = true",
+    ],
+)
+def test_a_connection_finds_nothing_of_the_one_before(script, monkeypatch):
+    monkeypatch.setattr(databases, "BRIEF_SECONDS", 600)
+    with connect() as first:
+        as_new = first.execute(EVERYTHING).fetchall()
+        first.execute(script)
+    with connect() as second:
+        assert second.cursor().execute(EVERYTHING).fetchall() == as_new
+
+
+def test_every_setting_that_pdq_changes_for_a_whole_database_is_looked_at_before_reuse():
+    root = Path(__file__).parents[2]
+    files = [*root.glob("pdq_assets/**/*.py"), *root.glob("resources/**/*.py")]
+    changed = {n for f in files for n in re.findall(r"SET (?:GLOBAL )?(\w+) =", f.read_text())}
+    with connect() as connection:
+        shared = connection.execute("SELECT name FROM duckdb_settings() WHERE scope = 'GLOBAL'")
+        changed &= {name for (name,) in shared.fetchall()}
+    locking = {"allowed_directories", "enable_external_access", "lock_configuration"}
+    assert changed - locking - {"temp_directory", "TimeZone"} <= set(databases.SHARED_SETTINGS)
+
+
+def test_columns_of_any_name_are_read_or_given_their_default(tmp_path):
+    names = ["it's", 'a "b"', "c\\", "\\'", " {d: [e, f]}=g ", "NULL", "Сумма\n"]
+    written = ", ".join(f"{at} AS {identifier(name)}" for at, name in enumerate(names))
+    columns = dict.fromkeys([*names, "absent"], "INTEGER") | {"added": "TEXT DEFAULT 'isn''t'"}
+    file = tmp_path / "rows.parquet"
+    with connect() as connection:
+        connection.execute(f"COPY (SELECT {written}) TO {literal(file)}")
+        read = connection.execute(f"FROM {parquet_with(columns, [file])}")
+        assert [name for name, *_ in read.description] == list(columns)
+        assert read.fetchall() == [(*range(len(names)), None, "isn't")]

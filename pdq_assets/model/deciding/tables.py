@@ -10,7 +10,7 @@ from pdq_assets.model.corrections import define_corrections
 from pdq_assets.model.deciding.kinds import Kind, overlaid_kinds, recorded_kind
 from pdq_assets.model.splits import define_split_parts
 from pdq_assets.project.folder import Project
-from pdq_resources.sql import Connection, literal
+from pdq_resources.sql import Connection, define, literal
 
 # Decisions on a payment that a correction took away. A withdrawn file's are only dormant.
 STRANDED_DECISIONS = """(
@@ -19,6 +19,9 @@ STRANDED_DECISIONS = """(
         ANTI JOIN (FROM recorded_rows WHERE standing <> 'correction') USING (payment)
     )
 )"""
+
+_DECISION = """event BIGINT, action VARCHAR, payment VARCHAR, value VARCHAR, reason VARCHAR,
+    topic VARCHAR, keys VARCHAR[]"""
 
 _MADE = """
 SELECT seq AS event, * EXCLUDE (seq) FROM (
@@ -36,10 +39,9 @@ SELECT event, seq AS undone_by FROM (
 
 
 def define_decisions(project: Project, connection: Connection, seq: int) -> None:
+    define(connection, f"CREATE TABLE decision_history ({_DECISION}, undone_by BIGINT)")
     made = replay_json(project, PaymentDecided, seq)
-    undone = replay_json(project, DecisionUndone, seq)
-    history = f"CREATE TABLE decision_history AS {_history()}"
-    connection.execute(history, {"made": made, "undone": undone})
+    _add_to_history(connection, made, replay_json(project, DecisionUndone, seq))
     _keep_those_in_force(connection)
 
 
@@ -53,9 +55,7 @@ def extend_decisions(project: Project, connection: Connection, after: int, until
     made, undone = as_json(PaymentDecided), as_json(DecisionUndone)
     if made == undone == "[]":
         return False
-    if made != "[]":
-        insert = f"INSERT INTO decision_history {_history()}"
-        connection.execute(insert, {"made": made, "undone": "[]"})
+    _add_to_history(connection, made, "[]")
     if undone != "[]":
         connection.execute(
             f"UPDATE decision_history SET undone_by = undone.undone_by"
@@ -66,29 +66,33 @@ def extend_decisions(project: Project, connection: Connection, after: int, until
     return True
 
 
-def _history() -> str:
-    return f"""
-        SELECT *, {_by_kind(lambda kind: literal(kind.topic))} AS topic,
-            {_by_kind(lambda kind: f"[{', '.join(kind.keys)}]::VARCHAR[]")} AS keys
-        FROM ({_MADE}) LEFT JOIN ({_UNDONE}) USING (event)
-    """
+def _add_to_history(connection: Connection, made: str, undone: str) -> None:
+    if made != "[]":
+        connection.execute(
+            f"""INSERT INTO decision_history BY NAME
+            SELECT *, {_by_kind(lambda kind: literal(kind.topic))} AS topic,
+                {_by_kind(lambda kind: f"[{', '.join(kind.keys)}]::VARCHAR[]")} AS keys
+            FROM ({_MADE}) LEFT JOIN ({_UNDONE}) USING (event)""",
+            {"made": made, "undone": undone},
+        )
 
 
 def _keep_those_in_force(connection: Connection) -> None:
-    unknown = "SELECT action FROM decision_history WHERE topic IS NULL LIMIT 1"
-    for (action,) in connection.execute(unknown).fetchall():
-        recorded_kind(action)  # raises
-    connection.execute(f"""
-        CREATE OR REPLACE TABLE decisions AS
-        SELECT * EXCLUDE (undone_by) FROM decision_history
-        WHERE event IN (
-            SELECT max(event) FROM decision_history WHERE undone_by IS NULL
-            GROUP BY payment, topic, {_by_kind(lambda kind: kind.matter)}
-        )
-    """)
-    define_category_names(connection)
-    define_split_parts(connection)
-    define_corrections(connection)
+    """Planning a query costs more than running it, so none is made for a topic never decided."""
+    actions = connection.execute("SELECT DISTINCT action FROM decision_history").fetchall()
+    topics = {recorded_kind(action).topic for (action,) in actions}
+    define(connection, f"CREATE OR REPLACE TABLE decisions ({_DECISION})")
+    if topics:
+        connection.execute(f"""
+            INSERT INTO decisions SELECT * EXCLUDE (undone_by) FROM decision_history
+            WHERE event IN (
+                SELECT max(event) FROM decision_history WHERE undone_by IS NULL
+                GROUP BY payment, topic, {_by_kind(lambda kind: kind.matter)}
+            )
+        """)
+    define_category_names(connection, topics)
+    define_split_parts(connection, topics)
+    define_corrections(connection, topics)
 
 
 def _by_kind(sql: Callable[[Kind], str]) -> str:

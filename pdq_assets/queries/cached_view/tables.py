@@ -3,10 +3,10 @@
 from pdq_assets.history.batches import ROWS, TABLES
 from pdq_assets.model.deciding.tables import extend_decisions
 from pdq_assets.model.scope import Scope, narrowed
-from pdq_assets.model.splits import SPLITS
+from pdq_assets.model.splits import splits_sql
 from pdq_assets.model.suppliers import define_suppliers
 from pdq_assets.model.touched import since
-from pdq_assets.model.view import View
+from pdq_assets.model.view import View, define_overlaid
 from pdq_assets.queries.duplicates.findings import update_duplicates
 from pdq_assets.queries.reports.tallies import correct_tallies, tally_all
 from pdq_assets.queries.review.queue import define_queue, doubts_sql, groups_sql
@@ -42,7 +42,7 @@ def take_in_decisions(view: View, after: int) -> bool:
     connection = view.connection
     if not extend_decisions(view.project, connection, after, view.seq):
         return False
-    connection.execute(f"CREATE OR REPLACE VIEW corrected_rows AS FROM {view.corrected_rows()}")
+    define_overlaid(view)
     decided = f"SELECT topic FROM decision_history WHERE greatest(event, undone_by) > {after}"
     topics = {topic for (topic,) in connection.execute(f"{decided} GROUP BY ALL").fetchall()}
     if "supplier" in topics:
@@ -61,7 +61,7 @@ def take_in_decisions(view: View, after: int) -> bool:
     connection.execute(f"""
         CREATE TEMP TABLE fresh_payments AS {_with_words(view, view.payments(scope))};
         CREATE TEMP TABLE outdated_allocations AS FROM {view.allocations(outdated)};
-        CREATE OR REPLACE TABLE splits AS FROM {SPLITS};
+        CREATE OR REPLACE TABLE splits AS FROM {splits_sql(connection)};
         UPDATE held SET {changes} FROM fresh_payments AS new WHERE new.row_id = held.row_id;
     """)
     correct_tallies(view, "outdated_allocations", view.allocations("fresh_payments"))

@@ -36,6 +36,7 @@ def write_records(
     with connect() as connection:
         connection.create_function("spelt", spelt.__call__, ["VARCHAR", "VARCHAR"], "VARCHAR")
         connection.execute(f"COPY ({whole}) TO {literal(output)} (FORMAT parquet)")
+        connection.remove_function("spelt")
 
 
 def _row_as_json(source: SourceLayers, headers: Sequence[str]) -> str:
