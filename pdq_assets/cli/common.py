@@ -47,6 +47,11 @@ def query_options(command: Callable[..., None]) -> Callable[..., None]:
     return period_option(where_option(in_option(as_of_option(command))))
 
 
+def how_to_undo(first: int, last: int) -> str:
+    events = f"{first} --to {last}" if last > first else first
+    return f"`pdq undo {events}` takes it back."
+
+
 def say(message: str) -> None:
     """Messages go to standard error, and may quote a file, so control characters are dropped."""
     click.echo("\n".join(map(printable, message.split("\n"))), err=True)

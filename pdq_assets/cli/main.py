@@ -33,28 +33,46 @@ from pdq_assets.queries.catalogue.version import API_VERSION
 from pdq_resources.errors import PdqError, UsageError
 from pdq_resources.inbox import is_text
 
+_COMMANDS_BY_TASK: dict[str, tuple[click.Command, ...]] = {
+    "Take files in": (
+        *(setup.init, read.read, setup.add, running.run, running.up),
+        *(browsing.files, running.retry, arrivals.rewind, arrivals.profile),
+    ),
+    "See the figures": (
+        *(report.report, browsing.payments, browsing.why, browsing.links),
+        *(browsing.bridge, browsing.categories, browsing.log),
+    ),
+    "Finish a month": (
+        *(review.review, browsing.duplicates, reconciling.reconcile, reconciling.match),
+        *(checks.checks, periods.close, periods.pack, periods.changes),
+    ),
+    "Correct the figures": (rules.rules, *deciding.commands(), deciding.undo, deciding.decisions),
+    "Manage the warehouse": (
+        *(warehouse.sql, warehouse.plan, warehouse.backfill, warehouse.audit),
+        contracts.contracts,
+    ),
+    "Look after the project": (
+        *(upkeep.doctor, alerts.alerts, upkeep.backup, upkeep.verify, upkeep.rebuild),
+        *(upkeep.compact, upkeep.take_over, cluster.move, cluster.worker),
+    ),
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+
+class _ListedByTask(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for task, commands in _COMMANDS_BY_TASK.items():
+            with formatter.section(task):
+                formatter.write_dl([(str(c.name), c.get_short_help_str(200)) for c in commands])
+
+
+@click.group(
+    cls=_ListedByTask,
+    commands=[command for commands in _COMMANDS_BY_TASK.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 @click.version_option(package_name="pdq", message=f"pdq %(version)s (API {API_VERSION})")
 def pdq() -> None:
     """From payment files to a management report. Works on the project in the current folder."""
-
-
-for command in (
-    *(setup.init, read.read, setup.add, running.run, running.up, running.retry),
-    *(report.report, browsing.bridge, browsing.categories),
-    *(review.review, checks.checks, alerts.alerts, rules.rules),
-    *(reconciling.reconcile, reconciling.match),
-    browsing.duplicates,
-    *(periods.close, periods.changes, periods.pack),
-    *(browsing.payments, browsing.links, browsing.files, browsing.log, browsing.why),
-    *(arrivals.profile, arrivals.rewind, contracts.contracts),
-    *(*deciding.commands(), deciding.undo, deciding.decisions),
-    *(warehouse.sql, warehouse.plan, warehouse.backfill, warehouse.audit),
-    *(upkeep.rebuild, upkeep.verify, upkeep.compact, upkeep.backup, upkeep.take_over),
-    *(cluster.worker, cluster.move, upkeep.doctor),
-):
-    pdq.add_command(command)
 
 
 class _Messages(logging.Handler):

@@ -37,6 +37,15 @@ from pdq_assets.queries.reports.closing import (
 from pdq_resources.object_store import sha256_of
 from pdq_resources.sql import stream
 
+# The command that shows more of a checklist's point, by what the point is about.
+_LISTED_BY = {
+    "source": "files",
+    "file": "files",
+    "lines": "reconcile",
+    "doubts": "review",
+    "check": "checks",
+}
+
 
 @click.command()
 @click.argument("month", metavar="YYYY-MM")
@@ -71,6 +80,7 @@ def close(month: str, dry_run: bool, approve: bool, reason: str) -> None:
             raise SystemExit(1)
         click.echo(f"Event {event}: closed {month} with {frozen}")
         say(f"`pdq report --as-of {month}` will always show the project as it stands now.")
+        say(f"`pdq pack {month}` writes the auditor's pack.")
     for note in notes:
         say(note)
 
@@ -81,6 +91,8 @@ def _checklist_lines(view: View, month: str) -> Iterator[str]:
     for item in checklist(view, month):
         yield f"{item.title}: {item.standing}"
         yield from (f"  {point}" for point in item.points)
+        listings = {_LISTED_BY.get(point.about[0]) for point in item.points}
+        yield from (f"  See `pdq {listing}`." for listing in sorted(filter(None, listings)))
 
 
 @click.command()
@@ -131,6 +143,8 @@ def changes(
             say("The budget has changed too. `--compare budget` says how.")
     rows += [("Total", code, None, of.payments, of.amount, None) for code, of in totals.items()]
     print_listing((*query.by, *Change._fields[1:]), rows, output_format)
+    if not rows and output_format == "table":
+        say(f"No change was found since {since}.")
 
 
 @click.command()

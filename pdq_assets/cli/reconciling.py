@@ -4,7 +4,7 @@ from datetime import date
 
 import click
 
-from pdq_assets.cli.common import as_of_option, current_view, reason_option, say
+from pdq_assets.cli.common import as_of_option, current_view, how_to_undo, reason_option, say
 from pdq_assets.cli.listing import format_option, print_listing, print_query
 from pdq_assets.model.reconciliation import matching
 from pdq_assets.model.reconciliation.lines import read_day
@@ -51,12 +51,14 @@ def _print_statement(view: View, on: date | None) -> None:
     for listed in filter(summary.count, OPEN_LISTS):
         click.echo(listed.title)
         query = f"""
-            SELECT payment, source, id, paid_on, payee, currency, amount, state,
+            SELECT payment, source, id, paid_on, payee, description, currency, amount, state,
                 amount - settled AS open, age_days, reason
             FROM lines WHERE state IN {literals(listed.states)} ORDER BY {listed.order}
         """
         print_query(view.connection, query, "table")
         click.echo()
+    if any(map(summary.count, OPEN_LISTS)):
+        say("To close a line: `pdq match ORDER PAYOUT`, or `pdq explain PAYMENT EXPLANATION`.")
 
 
 @click.command()
@@ -69,7 +71,5 @@ def match(payments: tuple[str, ...], reason: str) -> None:
     """
     with current_view() as view:
         made, difference = matching.match(view, payments, reason)
-    first, last = made[0].seq, made[-1].seq
-    events = f"{first} --to {last}" if last > first else first
     click.echo(f"Matched. Orders less payouts: {by_currency(difference)}.")
-    click.echo(f"`pdq undo {events}` takes it back.")
+    click.echo(how_to_undo(made[0].seq, made[-1].seq))

@@ -4,7 +4,7 @@ from dataclasses import astuple
 
 import click
 
-from pdq_assets.cli.common import current_project, reason_option, say
+from pdq_assets.cli.common import current_project, how_to_undo, reason_option, say
 from pdq_assets.cli.listing import format_option, print_listing
 from pdq_assets.model.view import open_view
 from pdq_assets.queries.review.queue import (
@@ -83,5 +83,7 @@ def set_category(group: str, category: str, reason: str) -> None:
 def _settle(group: str, answer: Answer, category: str, reason: str) -> None:
     with open_view(current_project()) as view:
         made = settle(view, group, answer, category=category, reason=reason)
-    events = f"events {made[0].seq} to {made[-1].seq}" if made[1:] else f"event {made[0].seq}"
+    first, last = made[0].seq, made[-1].seq
+    events = f"events {first} to {last}" if last > first else f"event {first}"
     click.echo(f"Decisions recorded: {len(made):,}, as {events}.")
+    say(how_to_undo(first, last))

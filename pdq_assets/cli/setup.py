@@ -27,7 +27,7 @@ def init(folder: Path, example: bool) -> None:
     else:
         create_project(folder)
     first = "" if example else "`pdq add FILE... --source NAME`, "
-    say(f"Made a project in {folder}. Next, in that folder: {first}`pdq run`, `pdq report`.")
+    say(f"Made a project in {folder.resolve()}. Next, there: {first}`pdq run`, `pdq report`.")
 
 
 def _dimensions(_: click.Context, __: click.Parameter, options: list[str]) -> dict[str, list[str]]:

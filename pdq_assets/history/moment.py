@@ -24,7 +24,8 @@ def resolve_moment(project: Project, when: str | None) -> int:
             raise UsageError(f"There is no event {when}", remedy=f"The newest is {head}.")
         return int(when)
     if is_month(when):
-        return close_of(project, when).event.through
+        remedy = f"For the project as it stood on a day, give that day: {when}-28."
+        return close_of(project, when, remedy).event.through
     try:
         moment = _instant(when)
     except ValueError:
@@ -55,14 +56,12 @@ def closes(project: Project, until: int | None = None) -> list[Entry[MonthClosed
     return sorted(replay(project, MonthClosed, until=until), key=lambda close: close.event.month)
 
 
-def close_of(project: Project, month: str) -> Entry[MonthClosed]:
+def close_of(project: Project, month: str, remedy: str) -> Entry[MonthClosed]:
     if close := latest(project, MonthClosed, subject=month):
         return close
     closed = ", ".join(close.event.month for close in closes(project)[-MONTHS_NAMED:])
     known = f"The latest closed months are {closed}." if closed else "No month is closed yet."
-    raise UsageError(
-        f"{month} has not been closed", remedy=f"{known} For a moment, give a day: {month}-28."
-    )
+    raise UsageError(f"{month} has not been closed", remedy=f"{known} {remedy}")
 
 
 def _today(zone: tzinfo) -> date:

@@ -59,7 +59,7 @@ def _work_out(shown: View, on: date | None) -> Reconciliation:
     """Credit notes are told by names and numbers, so a viewer's lines are masked afterwards."""
     masks = shown.project.masks
     with open_view(shown.project.unmasked, shown.seq) if masks else nullcontext(shown) as view:
-        summary = summarise(view, on, also=("description",))
+        summary = summarise(view, on)
         lines = masks.rows_sql("lines", dict.fromkeys(_TEXTS, "VARCHAR"))
         table = view.connection.sql(f"FROM {lines}").to_arrow_table()
         return Reconciliation(view.seq, on, replace(summary, first_lines={}), table)

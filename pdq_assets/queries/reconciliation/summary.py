@@ -97,9 +97,9 @@ class Summary:
         return sum(self.lines.get(state, 0) for state in listed.states)
 
 
-def summarise(view: View, on: date | None = None, also: tuple[str, ...] = ()) -> Summary:
+def summarise(view: View, on: date | None = None) -> Summary:
     """It leaves the table `lines` in the view's connection."""
-    coverage = reconcile(view, on, also)
+    coverage = reconcile(view, on, also=("description",))
     connection = view.connection
     by_state = connection.execute("SELECT state, count(*) FROM lines GROUP BY ALL").fetchall()
     first_lines = {

@@ -14,6 +14,7 @@ _LINE_COLUMNS = {
     "paid_on": SheetColumn("Date", "day"),
     "age_days": SheetColumn("Days", "count"),
     "payee": SheetColumn("Payee", width=40),
+    "description": SheetColumn("Description", width=40),
     "id": SheetColumn("Id", width=18),
     "currency": _CURRENCY,
     "amount": SheetColumn("Amount", "money"),

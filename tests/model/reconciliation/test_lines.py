@@ -69,7 +69,7 @@ def test_on_a_past_day_later_rows_have_not_happened(quarter):
     before_the_returns = lines_of(quarter, "--on", "2025-01-23")
     assert {before_the_returns[id]["state"] for id in ("BACK-2738", "REPAID-3849")} == {"settled"}
     table = quarter.pdq("reconcile", "--on", "2025-01-31").stdout
-    assert "TWO-6287" in table and "Account" not in table and "PAID-5101" not in table
+    assert "TWO-6287" in table and "Account fee" in table and "PAID-5101" not in table
     assert "The source card reads as a statement" in table
 
 
@@ -159,4 +159,4 @@ def test_the_report_and_its_workbook_are_reconciled_on_their_last_day(quarter, t
     workbook = CalamineWorkbook.from_path(tmp_path / "report.xlsx")
     figures, lines = (workbook.get_sheet_by_name(n).to_python() for n in SHEETS)
     assert ["  Overpaid", "GBP", 1, -15] in figures
-    assert {line[4]: line[8] for line in lines}["TWO-6287"] == 400
+    assert {line[5]: line[9] for line in lines}["TWO-6287"] == 400
