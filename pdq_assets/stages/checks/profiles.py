@@ -1,14 +1,15 @@
 """Counts each file's empty and distinct values, and finds its ranges, column by column."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pdq_assets.history.deliveries import Delivery, deliveries
 from pdq_assets.history.events import FilesProfiled
-from pdq_assets.history.journal import digest, record, replay
+from pdq_assets.history.journal import digest, record_all, replay
 from pdq_assets.history.sensitive import guarded_contracts
 from pdq_assets.project.contract import Contract
 from pdq_assets.project.fields import FIELDS
@@ -18,18 +19,20 @@ from pdq_assets.readers.result import OTHER_PREFIX
 from pdq_assets.stages.landing.contracts import review_contracts
 from pdq_assets.stages.payments.staged_rows import staged_files_sql
 from pdq_resources.sql import (
+    MONEY,
     Connection,
     among,
     connect,
     count,
     identifier,
     literal,
+    literals,
     parquet,
     stream,
 )
 
-# Files up to this size together are profiled by one query; a larger one, a column at a time.
-ROWS_AT_ONCE = 200_000
+# One query profiles so many cells: several small files, or some columns of a large one.
+CELLS_AT_ONCE = 2_000_000
 FILES_AT_ONCE = 1_000
 SHOWN_CHARACTERS = 60
 
@@ -44,32 +47,34 @@ _TYPED_FIELDS = [each.name for each in FIELDS if each.type != "text"]
 
 def profile_files(project: Project) -> int:
     """Profiles what has no profile under its present contract, and gives the number of files."""
-    known, done = deliveries(project), _profiled(project)
-    profiled = 0
-    for source, contract in guarded_contracts(project).items():
-        bases = _bases([d for d in known if d.source == source], contract)
-        due = {n: basis for n, basis in bases.items() if (n, basis) not in done}
-        if not due:
-            continue
-        with connect() as connection, project.scratch() as scratch:
-            connection.execute(_PROFILE)
-            for files in _groups(project, connection, [d for d in known if d.number in due]):
-                _profile(connection, files, contract)
-            connection.execute(f"COPY profile TO {literal(scratch / 'profile')} (FORMAT parquet)")
-            name = project.store.put(scratch / "profile", "profiles")
-        record(project, FilesProfiled(source=source, object=name, bases=due))
-        profiled += len(due)
-    return profiled
+    contracts, done = guarded_contracts(project), _profiled(project)
+    due: dict[str, dict[int, str]] = defaultdict(dict)
+    files = []
+    for file, basis in _bases(deliveries(project), contracts):
+        if (file.number, basis) not in done:
+            due[file.source][file.number] = basis
+            files.append(file)
+    if not files:
+        return 0
+    with connect() as connection, project.scratch() as scratch:
+        connection.execute(_PROFILE)
+        for group in _groups(project, connection, files, contracts):
+            at_once = max(1, CELLS_AT_ONCE // max(1, group.rows))
+            for start in range(0, len(group.columns), at_once):
+                _profile(connection, group.paths, group.columns[start : start + at_once])
+        connection.execute(f"COPY profile TO {literal(scratch / 'profile')} (FORMAT parquet)")
+        name = project.store.put(scratch / "profile", "profiles")
+    record_all(project, (FilesProfiled(source=s, object=name, bases=due[s]) for s in due))
+    return len(files)
 
 
 def profile_rows(project: Project, files: Sequence[Delivery]) -> Iterator[tuple[Any, ...]]:
     """A profile made before a column was marked sensitive is never among them."""
     done, numbers = _profiled(project), defaultdict(list)
     written = {name: kept.contract for name, kept in review_contracts(project).current.items()}
-    for source, contract in guarded_contracts(project, written).items():
-        bases = _bases([d for d in files if d.source == source], contract)
-        for made in done.keys() & bases.items():
-            numbers[done[made]].append(made[0])
+    for file, basis in _bases(files, guarded_contracts(project, written)):
+        if name := done.get((file.number, basis)):
+            numbers[name].append(file.number)
     if not numbers:
         return
     parts = " UNION ALL ".join(
@@ -86,27 +91,47 @@ def _profiled(project: Project) -> dict[tuple[int, str], str]:
     return {made: event.object for event in events for made in event.bases.items()}
 
 
-def _bases(known: Sequence[Delivery], contract: Contract) -> dict[int, str]:
+def _bases(
+    known: Sequence[Delivery], contracts: Mapping[str, Contract]
+) -> Iterator[tuple[Delivery, str]]:
     """A parked file has a profile too, if any of its rows could be read."""
-    settings = digest(contract.profile, contract.sensitive, contract.columns)
-    return {
-        delivery.number: digest(settings, delivery.reading.object)
-        for delivery in known
-        if contract.profile and delivery.reading and delivery.reading.object
+    settings = {
+        source: digest(contract.profile, contract.sensitive, contract.columns)
+        for source, contract in contracts.items()
+        if contract.profile
     }
+    for file in known:
+        if file.source in settings and file.reading and file.reading.object:
+            yield file, digest(settings[file.source], file.reading.object)
+
+
+class _Column(NamedTuple):
+    position: int
+    name: str
+    shows_range: bool
+    shows_lengths: bool
 
 
 @dataclass
 class _Files:
     """Files with the same columns."""
 
-    columns: Sequence[str]
+    columns: Sequence[_Column]
     paths: dict[int, Path] = field(default_factory=dict)  # by delivery
     rows: int = 0
 
 
-def _groups(project: Project, connection: Connection, due: Sequence[Delivery]) -> Iterator[_Files]:
-    filling: dict[tuple[str, ...], _Files] = {}
+def _groups(
+    project: Project,
+    connection: Connection,
+    due: Sequence[Delivery],
+    contracts: Mapping[str, Contract],
+) -> Iterator[_Files]:
+    @cache
+    def columns_of(source: str, others: tuple[str, ...]) -> tuple[_Column, ...]:
+        return tuple(_columns(contracts[source], others))
+
+    filling: dict[tuple[_Column, ...], _Files] = {}
     for delivery in due:
         path = project.store.path(str(delivery.reading and delivery.reading.object))
         if staged := delivery.staged:
@@ -115,44 +140,50 @@ def _groups(project: Project, connection: Connection, due: Sequence[Delivery]) -
             described = connection.execute(f"DESCRIBE FROM {parquet([path])}").fetchall()
             others = tuple(name for name, *_ in described if name.startswith(OTHER_PREFIX))
             rows = count(connection, parquet([path]))
-        files = filling.setdefault(others, _Files([*PAYMENT_FIELDS, *others]))
+        columns = columns_of(delivery.source, others)
+        files = filling.setdefault(columns, _Files(columns))
         files.paths[delivery.number] = path
         files.rows += rows
-        if files.rows >= ROWS_AT_ONCE / 2 or len(files.paths) == FILES_AT_ONCE:
-            yield filling.pop(others)
+        if files.rows * len(columns) >= CELLS_AT_ONCE / 2 or len(files.paths) == FILES_AT_ONCE:
+            yield filling.pop(columns)
     yield from filling.values()
 
 
-def _profile(connection: Connection, files: _Files, contract: Contract) -> None:
-    measures = [
-        _measures(position, column, contract)
-        for position, column in enumerate(files.columns)
-        if contract.holds_payments or column not in PAYMENT_FIELDS
-    ]
-    staged = staged_files_sql([*files.paths.values()], files.columns[len(PAYMENT_FIELDS) :])
-    at_once = measures and files.rows <= ROWS_AT_ONCE
-    for together in [measures] if at_once else [[each] for each in measures]:
-        connection.execute(f"""
-            INSERT INTO profile
-            SELECT {list(files.paths)}[file + 1], unnest(measures, recursive := true)
-            FROM (
-                SELECT file_index::BIGINT AS file, [{", ".join(together)}] AS measures
-                FROM {staged} GROUP BY file
-            )
-        """)
+def _columns(contract: Contract, others: Sequence[str]) -> Iterator[_Column]:
+    for position, name in enumerate([*PAYMENT_FIELDS, *others]):
+        if contract.holds_payments or name not in PAYMENT_FIELDS:
+            is_typed = name in _TYPED_FIELDS
+            is_open = not contract.is_sensitive(name.removeprefix(OTHER_PREFIX))
+            shows_range = is_open and (is_typed or contract.profile == "values")
+            yield _Column(position, name, shows_range, is_open and not is_typed)
 
 
-def _measures(position: int, column: str, contract: Contract) -> str:
-    value, is_typed = identifier(column), column in _TYPED_FIELDS
-    is_open = not contract.is_sensitive(column.removeprefix(OTHER_PREFIX))
-    ends, lengths = ["NULL::VARCHAR"] * 2, ["NULL::BIGINT"] * 2
-    if is_open and (is_typed or contract.profile == "values"):
-        ends = [f"left({end}({value})::VARCHAR, {SHOWN_CHARACTERS})" for end in ("min", "max")]
-    if is_open and not is_typed:
-        lengths = [f"{end}(length({value}))" for end in ("min", "max")]
-    return f"""{{
-        position: {position}, name: {literal(column)}, rows: count(*),
-        nulls: count(*) - count({value}),
-        different: count(DISTINCT if({value} IS NULL, NULL, hash({value}))),
-        lowest: {ends[0]}, highest: {ends[1]}, shortest: {lengths[0]}, longest: {lengths[1]}
-    }}"""
+def _profile(connection: Connection, paths: Mapping[int, Path], columns: Sequence[_Column]) -> None:
+    """The columns are stacked, since an aggregate for each would take its own megabytes."""
+
+    def stacked(cell: str, kind: str, applies: Callable[[_Column], bool]) -> str:
+        if not any(map(applies, columns)):
+            return f"NULL::{kind}"
+        cells = (cell.format(identifier(c.name)) if applies(c) else "NULL" for c in columns)
+        return f"unnest([{', '.join(cells)}]::{kind}[])"
+
+    names = [column.name for column in columns]
+    staged = staged_files_sql([*paths.values()], (n for n in names if n not in PAYMENT_FIELDS))
+    text = stacked("{}::VARCHAR", "VARCHAR", lambda c: c.shows_range and c.name != "amount")
+    connection.execute(f"""
+        INSERT INTO profile
+        SELECT {list(paths)}[file + 1], {[c.position for c in columns]}[place],
+            {literals(names)}[place], count(*), count(*) - count(digest), count(DISTINCT digest),
+            left(coalesce(min(amount)::VARCHAR, min(text)), {SHOWN_CHARACTERS}),
+            left(coalesce(max(amount)::VARCHAR, max(text)), {SHOWN_CHARACTERS}),
+            min(length), max(length)
+        FROM (
+            SELECT file_index::BIGINT AS file, unnest(range(1, {len(columns) + 1})) AS place,
+                {stacked("nullif(hash({}), hash(NULL))", "UBIGINT", bool)} AS digest,
+                {stacked("{}", MONEY, lambda c: c.shows_range and c.name == "amount")} AS amount,
+                {stacked("length({})", "BIGINT", lambda c: c.shows_lengths)} AS length,
+                {text} AS text
+            FROM {staged}
+        )
+        GROUP BY file, place
+    """)

@@ -66,7 +66,7 @@ def test_opting_out(desk):
 
 
 def test_each_file_has_its_own_whether_large_small_or_parked(desk, monkeypatch):
-    monkeypatch.setattr(profiles, "ROWS_AT_ONCE", 10)
+    monkeypatch.setattr(profiles, "CELLS_AT_ONCE", 50)
     write_contract(desk)
     for name, rows in {"a.csv": 1, "b.csv": 4, "c.csv": 30}.items():
         drop(desk, name, payments_text(rows * 100, rows))
@@ -74,6 +74,17 @@ def test_each_file_has_its_own_whether_large_small_or_parked(desk, monkeypatch):
     assert profile(desk, "d.csv")["amount"][:2] == ("1", "20")
     ids = [row for row in desk.rows("profile", "--all") if row["column"] == "id"]
     assert [row["distinct"] for row in ids] == ["1", "4", "30", "21"]
+
+
+def test_hundreds_of_columns_fit_in_the_least_memory(desk, monkeypatch):
+    monkeypatch.setenv("PDQ_MEMORY_MB", "250")
+    write_contract(desk)
+    header, *rows = FILE.splitlines()
+    header += "".join(f",Field {{{n}}}" for n in range(300))
+    drop(desk, "a.csv", "\n".join([header, *(row + ",x" * 299 + "," for row in rows), ""]))
+    columns = profile(desk)
+    assert columns["other:Field {298}"] == ("0", "1", "", "", "1", "1")
+    assert columns["other:Field {299}"] == ("3", "0", "", "", "", "")
 
 
 def test_a_failure_fails_no_run_and_materialises_nothing(desk, monkeypatch):
