@@ -70,6 +70,24 @@ def test_a_telling_amount_payee_or_number_is_still_enough(link, payout, order):
     assert link(*payout)[order]["accepted"]
 
 
+def test_wages_do_not_settle_an_invoice_of_their_amount():
+    orders, payouts = paid_bills(12)
+    wages = [row(f"w{n}", f"2024-0{n}-08", 1200, None, "LOHN") for n in (1, 2, 3)]
+    books = Books([*orders, ORDERS[-3]], payouts + wages).train().link()
+    assert set(books.accepted) == {(f"o{n}", f"p{n}") for n in range(12)}
+
+
+def test_in_a_large_project_a_customer_repays_no_credit_note():
+    orders, payouts = paid_bills(310)
+    orders += [ORDERS[-1], row("h", "2024-04-04", "-318.27", "Hibou", "Avoir sur 51777")]
+    payouts += [
+        row("customer", "2024-03-12", "-1452.35", None, "VIR Cabinet Perrin"),
+        row("supplier", "2024-04-12", "-318.27", None, "VIR HIBOU"),
+    ]
+    accepted = Books(orders, payouts).train().link().accepted
+    assert {pair for pair in accepted if pair[0] in "gh"} == {("h", "supplier")}
+
+
 def test_a_batch_that_lists_an_unknown_decree_only_suggests_another_in_its_place(link):
     found = link("2024-03-10", 15000, "ГАТИ", "Штрафы № 1234/17,2345/17,7777/17")
     assert [order for order in sorted(found) if found[order]["accepted"]] == ["a", "b"]

@@ -1,12 +1,13 @@
-"""Sanity checks that demote a small project's links to suggestions.
+"""Sanity checks that demote links to suggestions.
 
 Among few rows every number and amount looks rare, and two leftover rows have no rivals, so the
-match probabilities are overconfident.
+match probabilities are overconfident. Credit notes are few in a project of any size.
 """
 
 import numpy as np
 
 from pdq_assets.columnar.arrays import Ints, Mask, expand_ranges, look_up
+from pdq_assets.columnar.groups import factorise, occurrences
 from pdq_assets.columnar.hashing import mix
 from pdq_assets.stages.linking.features.mentions import DATE_SHAPE, DESCRIPTION, ID
 from pdq_assets.stages.linking.features.records import Records
@@ -25,6 +26,7 @@ DOUBTS = (
     "nothing explains the amount",
     "it was paid long before the order",
     "the money in does not name the supplier",
+    "the payout is one of a series that does not name the supplier",
 )
 
 SMALL_PROJECT = 600  # rows
@@ -33,18 +35,23 @@ COMMONPLACE = 3e-4  # an amount this likely by chance identifies nothing
 SHORT_NUMBER = 4  # characters; unrelated parties' invoices and rows often share such a number
 MOST_DAYS_EARLY = 45
 MOST_NUMBERS = 30  # of one text
+SHORTEST_SERIES = 3
 
 
 def doubts(comparer: Comparer, links: Pairs, posteriors: Posteriors) -> Ints:
     """For each link, which of DOUBTS speaks against it."""
-    learned = comparer.model.links > 0
-    if learned and comparer.records.frequencies.rows > SMALL_PROJECT:
-        return np.zeros(len(links), np.int64)
-    holds = _conditions(comparer, links, posteriors)
-    if learned:
+    records, learned = comparer.records, comparer.model.links > 0
+    is_large = learned and records.frequencies.rows > SMALL_PROJECT
+    tested = records.amount[links.payout] < 0 if is_large else np.ones(len(links), bool)
+    found = np.zeros(len(links), np.int64)
+    if not tested.any():
+        return found
+    holds = _conditions(comparer, links[tested], posteriors[tested])
+    if learned and not is_large:
         likely = posteriors.link > 0.5
         holds = [flags & (flags[likely].sum() < NORMAL_SHARE * likely.sum()) for flags in holds]
-    return np.select(holds, list(range(1, len(DOUBTS))))
+    found[tested] = np.select(holds, list(range(1, len(DOUBTS))))
+    return found
 
 
 def _conditions(comparer: Comparer, links: Pairs, posteriors: Posteriors) -> list[Mask]:
@@ -68,10 +75,10 @@ def _conditions(comparer: Comparer, links: Pairs, posteriors: Posteriors) -> lis
     payees_differ = (links.payee_level <= 1) & (links.words <= AGREEING)
     # A supplier repays no more than it credited, so this is a customer whose number is the same.
     exceeds_credit = comparable & (owed < 0) & (paid < owed)
-    # Most money in is a customer's, so it takes a name or a number to make it a supplier's refund.
     texts = records.similarity
     may_name = texts.has_payee[order] & (texts.has_payee[payout] | texts.has_description[payout])
     names_supplier = (links.payee_level > 1) & (links.payee_level != UNKNOWN)
+    unnamed = may_name & ~(named | names_supplier | (links.words > AGREEING))
 
     return [
         _quote_others(records, links, named) & ~rare_amount,
@@ -79,8 +86,17 @@ def _conditions(comparer: Comparer, links: Pairs, posteriors: Posteriors) -> lis
         & np.where(named, short & comparable & ~adds_up, ~rare_amount & ~worded_alike),
         ~adds_up & (exceeds_credit | (~named & ~(worded_alike & comparable))),
         ~named & (records.day[order] - records.day[payout] > MOST_DAYS_EARLY),
-        (paid < 0) & may_name & ~(named | names_supplier | (links.words > AGREEING)),
+        unnamed & (paid < 0),  # most money in is a customer's
+        unnamed & ~worded_alike & _recurs_without_orders(records)[payout],
     ]
+
+
+def _recurs_without_orders(records: Records) -> Mask:
+    """By row: payouts such as wages, which repeat more often than any order has their amount."""
+    repeats = occurrences(mix(records.payee, records.words, records.money, records.is_order))
+    amount = factorise(records.money)
+    orders = np.bincount(amount, records.is_order)[amount]
+    return np.asarray((repeats >= SHORTEST_SERIES) & (repeats > orders))
 
 
 def _is_year(records: Records, links: Pairs) -> Mask:
