@@ -6,15 +6,23 @@ import os
 import sys
 from typing import Any
 
+from pdq_assets.internals import dbt_speed
+
 
 def main() -> None:
     gc.disable()  # it lives for seconds, and holds no rows
+    beside = os.environ.get("PDQ_DBT_BESIDE")  # set for a team's own project
+    if not beside:
+        dbt_speed.skip_validation()
     from dbt.cli.main import dbtRunner
 
     from pdq_assets.internals.dbt_manifest import confine
     from pdq_assets.internals.dbt_tracing import trace_everything
 
+    dbt_speed.skip_repeated_work()
     parsed = dbtRunner().invoke(sys.argv[1:])  # while the stages run
+    if parsed.success:
+        dbt_speed.warm_up(parsed.result)
     if not (asked := sys.stdin.read()):
         return
     command, environment, is_parsed = json.loads(asked)
@@ -24,8 +32,8 @@ def main() -> None:
     if not (is_parsed and parsed.success):
         parsed = dbtRunner().invoke(sys.argv[1:])
     manifest: Any = parsed.result
-    if parsed.success and (mart := os.environ.get("PDQ_DBT_BESIDE")):
-        confine(manifest, mart)
+    if parsed.success and beside:
+        confine(manifest, beside)
     done = dbtRunner(manifest).invoke(command) if parsed.success else parsed
     results = list(map(_described, getattr(done.result, "results", ())))
     fault = "" if done.success else str(done.exception or "dbt gave no reason.")
