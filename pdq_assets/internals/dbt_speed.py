@@ -52,5 +52,6 @@ def warm_up(manifest: Any) -> None:
     for kind in _MATERIALIZATIONS:
         named = {macro.name: name for name, macro in macros.items() if macro.name.startswith(kind)}
         called.add(named.get(kind + manifest.metadata.adapter_type) or named[f"{kind}default"])
-    for name in called | {each for name in called for each in macros[name].depends_on.macros}:
+    called |= {each for name in called for each in macros[name].depends_on.macros}
+    for name in called:
         template_cache.get_node_template(macros[name])
