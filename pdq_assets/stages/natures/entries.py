@@ -8,6 +8,8 @@ from pdq_assets.stages.natures.accounts import ACCOUNT
 from pdq_assets.stages.natures.vocabulary import folded, pattern, says
 from pdq_resources.sql import Connection, count
 
+LONGEST_TEXT = 500  # characters read of a payee or a description
+
 # The entries that no detector has settled.
 OPEN = "(FROM entries ANTI JOIN found USING (row_id))"
 
@@ -24,6 +26,8 @@ _CLUES = {
     "says_trade": words.TRADE,
     "says_company": words.COMPANY,
 }
+# Some banks' only text is a "Reference", which is read as the row's id.
+_DESCRIPTION = r"coalesce(description, if(id ~ '(^| )\pL{3,}( |$)', id, ''))"
 # Such as "Transfer to account 12345678", though no file may say whose number that is.
 _ROUTED = rf"""{pattern(words.TRANSFER)} || {pattern(words.TO_OR_FROM)}
     || '(?:' || {pattern(f"{words.ACCOUNTS}, xx*")} || ')* \d{{4,}} '"""
@@ -34,6 +38,7 @@ def define_entries(connection: Connection) -> int:
 
     A row that its file marks as a transfer is among them, so that it can find its other leg.
     `party` is the words that may name the other party: a row without any names no outsider.
+    In `text`, each long number is 0000, so that many rows share one reading; see `numbers`.
     """
     clues = ", ".join(
         f"{says(listing, text)} AS {name}"
@@ -50,36 +55,36 @@ def define_entries(connection: Connection) -> int:
         WHERE standing = 'current' AND amount <> 0;
 
         CREATE TABLE chosen AS
-        SELECT row_id, source, role, delivery, paid_on, currency, abs(amount) AS size,
-            amount < 0 AS is_credit, is_statement, is_card, money_in, counterparty_account,
-            hash(source, {ACCOUNT}) AS holder, mark IS NOT DISTINCT FROM 'transfer' AS is_marked,
-            coalesce(payee, '') AS payee,
-            -- Some banks' only text is a "Reference", which is read as the row's id.
-            coalesce(description, if(id ~ '(^| )\pL{{3,}}( |$)', id, '')) AS description,
-            coalesce(array_to_string([other[key] FOR key IN type_columns], ' '), '') AS type,
-            other['{header_key(END_TO_END_ID)}'] AS end_to_end,
-            other['{header_key(IS_RETURN)}'] IS NOT NULL AS is_return
-        FROM moved WHERE is_statement OR amount < 0
-            OR amount IN (SELECT -amount FROM moved WHERE amount < 0);
+        SELECT * EXCLUDE (written), regexp_replace(written, '\d{{4,}}', '0000', 'g') AS wording,
+            [
+                number FOR number IN regexp_extract_all(written, '\d{{4,}}')
+                IF len(number) > 4 OR number NOT BETWEEN '2010' AND '2049'  -- a year ties nothing
+            ] AS numbers
+        FROM (
+            SELECT row_id, source, role, delivery, paid_on, currency, abs(amount) AS size,
+                amount < 0 AS is_credit, is_statement, is_card, money_in, counterparty_account,
+                hash(source, {ACCOUNT}) AS holder,
+                mark IS NOT DISTINCT FROM 'transfer' AS is_marked,
+                concat(left(payee, {LONGEST_TEXT}), ' ', left({_DESCRIPTION}, {LONGEST_TEXT}))
+                    AS written,
+                coalesce(array_to_string([other[key] FOR key IN type_columns], ' '), '') AS type,
+                other['{header_key(END_TO_END_ID)}'] AS end_to_end,
+                other['{header_key(IS_RETURN)}'] IS NOT NULL AS is_return
+            FROM moved WHERE is_statement OR amount < 0
+                OR amount IN (SELECT -amount FROM moved WHERE amount < 0)
+        );
 
         CREATE TABLE entries AS
         WITH texts AS (
-            SELECT *, {folded("payee || ' ' || description")} AS text,
-                text || {folded("type")} AS typed_text
-            FROM (SELECT DISTINCT payee, description, type FROM chosen)
+            SELECT *, {folded("wording")} AS text, text || {folded("type")} AS typed_text
+            FROM (SELECT DISTINCT wording, type FROM chosen)
         ),
         read AS (
-            SELECT payee, description, type, text, {clues},
-                regexp_matches(text, {_ROUTED}) AS is_routed,
-                regexp_extract_all(regexp_replace(text, {no_name}, ' ', 'g'), '\pL{{2,}}') AS party,
-                [
-                    number FOR number IN regexp_extract_all(text, '\d{{4,}}')
-                    IF number !~ '^20[1-4][0-9]$'  -- a year ties nothing together
-                ] AS numbers
+            SELECT wording, type, text, {clues}, regexp_matches(text, {_ROUTED}) AS is_routed,
+                regexp_extract_all(regexp_replace(text, {no_name}, ' ', 'g'), '\pL{{2,}}') AS party
             FROM texts
         )
-        SELECT * EXCLUDE (payee, description, type)
-        FROM chosen JOIN read USING (payee, description, type);
+        SELECT * EXCLUDE (wording, type) FROM chosen JOIN read USING (wording, type);
         DROP TABLE chosen
     """)
     return count(connection, "entries")

@@ -26,12 +26,10 @@ _IN_SERIES = """row_number() OVER (
 # an own account's number. `namesakes` need no clue: one party, or none, is named on money out of
 # one bank account and on money into another.
 _LEGS = f"""
-CREATE TABLE legs AS
+CREATE VIEW flagged AS
 WITH read AS (
-    SELECT entries.*, coalesce(own.numbers, []) AS own_numbers,
-        coalesce(own.names, []) AS own_names,
-        list_distinct(entries.numbers
-            || regexp_extract_all(coalesce(counterparty_account, ''), '\\d{{4,}}')) AS quoted,
+    SELECT *,
+        list_concat(numbers, regexp_extract_all(counterparty_account, '\\d{{4,}}')) AS quoted,
         len(party) = 0 AND NOT says_company AS is_nameless,
         (says_trade OR says_refund OR is_return) AND NOT is_marked AS is_outward,
         is_credit AND NOT is_outward AND if(is_card,
@@ -41,15 +39,28 @@ WITH read AS (
             AND (says_card_bill OR (says_card AND is_nameless)) AS is_card_bill,
         is_marked OR (NOT is_outward
             AND (says_own OR (is_nameless AND (says_transfer OR says_exchange)))) AS is_inward
-    FROM entries LEFT JOIN accounts AS own USING (holder)
+    FROM entries
 )
 SELECT *, is_inward OR is_repayment OR is_card_bill AS is_telling,
     is_inward OR (is_routed AND NOT is_outward) AS is_moving,
-    is_telling OR is_moving OR row_id IN (
-        SELECT row_id FROM (SELECT row_id, unnest(quoted) AS quote FROM read)
-        WHERE quote[-4:] IN (SELECT unnest(numbers)[-4:] FROM accounts)
-    ) AS has_clue
+    is_statement AND NOT (is_card OR is_outward OR says_purchase) AS is_banked
 FROM read;
+
+CREATE TABLE legs AS
+WITH marked AS NOT MATERIALIZED (
+    SELECT *, is_telling OR is_moving OR row_id IN (
+        SELECT row_id FROM (SELECT row_id, unnest(quoted) AS quote FROM flagged)
+        WHERE quote[-4:] IN (SELECT unnest(numbers)[-4:] FROM accounts)
+    ) AS has_clue,
+    is_banked AND hash(party) IN (
+        SELECT hash(party) FROM flagged WHERE is_banked GROUP BY ALL
+        HAVING min(is_credit) <> max(is_credit) AND min(holder) <> max(holder)
+    ) AS is_namesake
+    FROM flagged
+)
+SELECT marked.*, coalesce(own.numbers, []) AS own_numbers, coalesce(own.names, []) AS own_names
+FROM marked LEFT JOIN accounts AS own USING (holder)
+WHERE has_clue OR is_namesake OR size IN (SELECT size FROM entries WHERE is_credit);
 
 CREATE TABLE unpaired AS
 SELECT *, {_IN_SERIES} FROM legs
@@ -57,14 +68,7 @@ WHERE has_clue
     OR (size, NOT is_credit) IN (SELECT (size, is_credit) FROM legs WHERE has_clue)
     OR (size, party, NOT is_credit) IN (SELECT (size, party, is_credit) FROM legs);
 
-CREATE TABLE namesakes AS
-WITH banked AS NOT MATERIALIZED (
-    FROM legs WHERE is_statement AND NOT (is_card OR is_outward OR says_purchase)
-)
-SELECT *, {_IN_SERIES} FROM banked SEMI JOIN (
-    SELECT party FROM banked GROUP BY party
-    HAVING min(is_credit) <> max(is_credit) AND min(holder) <> max(holder)
-) USING (party);
+CREATE TABLE namesakes AS SELECT *, {_IN_SERIES} FROM legs WHERE is_namesake;
 
 CREATE TABLE pairs (
     debit BIGINT, credit BIGINT, role VARCHAR, debit_source VARCHAR, credit_source VARCHAR,
@@ -116,7 +120,7 @@ _BY_NAME = _quotes_name("{a}", "{b}")
 _TO_OUTSIDER = _either(_pays_outsider("{a}", "{b}"))
 # Four digits may be anything, unless the row is about moving money.
 _POINTS = f"""{_BY_NUMBER} AND ({{a}}.is_nameless OR {{a}}.is_telling OR {{a}}.says_transfer
-    OR {{a}}.says_card OR {{b}}.is_telling OR regexp_matches({{a}}.text, '[0-9]{{{{6}}}}'))"""
+    OR {{a}}.says_card OR {{b}}.is_telling OR list_max([len(n) FOR n IN {{a}}.numbers]) > 5)"""
 _MAY_BE_OWN = "({b}.is_nameless OR {b}.is_telling OR {b}.says_transfer)"
 _SHARED = "(d.end_to_end = c.end_to_end OR list_has_any(d.numbers, c.numbers))"
 _NUMBERED, _NAMED = "one gives the number of the other's account", "one names the other's account"
@@ -124,7 +128,8 @@ _BOTH_MOVING, _BOTH_OWN = "(d.is_moving AND c.is_moving)", "both read as an own 
 # Between legs of different amounts, the mere word "transfer" is not enough.
 _PLAINLY_OWN = "((d.says_own OR d.is_routed) AND (c.says_own OR c.is_routed))"
 
-_SAME_WORDS = "(d.text = c.text AND NOT d.is_nameless AND NOT c.is_card AND d.holder <> c.holder)"
+_SAME_WORDS = """(d.text = c.text AND d.numbers = c.numbers AND NOT d.is_nameless
+    AND NOT c.is_card AND d.holder <> c.holder)"""
 _SAME_TRANSFER = "both read as the same transfer"
 
 _EQUAL = (
@@ -249,7 +254,7 @@ def find_lone_legs(connection: Connection) -> None:
             'it is money paid to a card, and matches no purchase' AS reason
         FROM {legs} LEFT JOIN (
             SELECT holder, max(size) AS largest, list(DISTINCT party[1]) AS shops
-            FROM legs WHERE NOT is_credit GROUP BY holder
+            FROM entries WHERE NOT is_credit AND is_card GROUP BY holder
         ) USING (holder)
         WHERE is_credit AND NOT is_outward AND CASE
             WHEN money_in THEN is_card AND is_repayment AND is_nameless
