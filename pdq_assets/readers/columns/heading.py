@@ -38,8 +38,8 @@ class Heading:
     @cached_property
     def payments(self) -> list[list[str]]:
         """The sample rows that say most about the columns, each as wide as the header."""
-        rows = [cells for _, cells in self.body if filled(cells)]
-        likely = [cells for cells in rows if looks_like_payment(cells)] or rows
+        rows = [cells for _, cells in self.body]
+        likely = list(filter(looks_like_payment, rows)) or filter(filled, rows)
         width = len(self.headers)
         return [[*cells, *[""] * width][:width] for cells in likely]
 
@@ -47,8 +47,12 @@ class Heading:
     def usual_fill(self) -> int:
         return median_low(map(filled, self.payments)) if self.payments else len(self.headers)
 
+    @cached_property
+    def _columns(self) -> list[tuple[str, ...]]:
+        return list(zip(*self.payments, strict=True))
+
     def values(self, at: int) -> list[str]:
-        return [cells[at] for cells in self.payments if cells[at].strip()]
+        return list(filter(str.strip, self._columns[at])) if self.payments else []
 
     def is_named(self, at: int) -> bool:
         return at < len(self.written) and bool(self.written[at])

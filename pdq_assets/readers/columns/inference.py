@@ -142,17 +142,18 @@ class Inference(Candidates):
         self, field: str, candidates: dict[int, int], meaning: Callable[[str], object]
     ) -> None:
         best = [at for at, found in candidates.items() if found == max(candidates.values())]
-        differing = [
+        lesser = [
             at
             for at in candidates
-            if any(meaning(cells[at]) != meaning(cells[best[0]]) for cells in self.heading.payments)
+            if at not in best
+            and any(meaning(row[at]) != meaning(row[best[0]]) for row in self.heading.payments)
         ]
         self.chosen[field] = best[0]
         self.rivals[field] = tuple(best[1:])
         if field == "amount":
             likeliest = sorted(candidates, key=lambda at: -candidates[at])
             self.other_money += [{field: at} for at in likeliest[1:]]
-        if lesser := [at for at in differing if at not in best]:
+        if lesser:
             self.notes.append(
                 f"{field} is taken from {self.names(best[:1])}, not {self.names(lesser)}; "
                 f"--column {field}=HEADER changes that"

@@ -134,8 +134,8 @@ class RowMarker:
         cells = set(self._plan.heading.values(at))
         return (
             not any_mentions("status, state", [header])  # that of a receipt, say
-            and any(map(is_booked, cells))
             and all(is_booked(cell) or mark_of(cell, at_a_bank=True) for cell in cells)
+            and any(map(is_booked, cells))
         )
 
     def _by_status(self, word: str) -> Marking:

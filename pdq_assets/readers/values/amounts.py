@@ -47,10 +47,12 @@ class Shape(NamedTuple):
 NO_AMOUNT = Shape()
 
 
+@lru_cache(maxsize=16_384)
 def shape_of(cell: str) -> Shape:
     if len(cell) > _LONGEST_AMOUNT:
         return NO_AMOUNT
-    return parse_shape(cell.translate(FULL_WIDTH).translate(_TO_SHAPE))
+    narrow = cell if cell.isascii() else cell.translate(FULL_WIDTH)
+    return parse_shape(narrow.translate(_TO_SHAPE))
 
 
 @lru_cache(maxsize=16_384)
@@ -122,6 +124,7 @@ def _with_affixes(number: Shape, before: str, after: str) -> Shape:
     )
 
 
+@lru_cache(maxsize=16_384)
 def magnitude(cell: str, decimal: DecimalMark | None) -> Decimal | None:
     """One cell's size, without its sign; None if it has none that pdq can hold."""
     shape = shape_of(cell)

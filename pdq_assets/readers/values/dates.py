@@ -25,6 +25,8 @@ _NUMERIC = re.compile(
 _COMPACT = re.compile(r"([0-9]{8})(?:[T ]?[0-9]{6}(?:\.[0-9]+)?(?:Z|\[.*\])?|\.0+)?")
 _SERIAL = re.compile(r"([0-9]{5})(?:[.,][0-9]+)?")
 _UNIX = re.compile(r"(1[0-9]{9})(?:[0-9]{3})?|/Date\((1[0-9]{9})[0-9]{3}\)/")
+# Most cells. A date that starts with a word has two numbers at least.
+_NAME_OR_CODE = re.compile(r"[A-Za-z][ -/:-~]*+[0-9]*+[ -/:-~]*+")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d]+")
 _FILLERS = frozenset(("st", "nd", "rd", "th", "er", "of", "de", "del", "den", "le", "o"))
 _YEAR_WORDS = frozenset(("г", "года", "р", "року"))
@@ -57,6 +59,8 @@ NO_DATE = DateCell()
 
 @lru_cache(maxsize=65_536)
 def parse_date(cell: str) -> DateCell:
+    if _NAME_OR_CODE.fullmatch(cell):
+        return NO_DATE
     text = " ".join(cell.split()).lstrip("=").strip("\"'\ufeff\u200b\u200e").translate(_PLAIN)
     if not 5 <= len(text) <= _LONGEST_DATE:
         return NO_DATE
@@ -78,6 +82,7 @@ def parse_date(cell: str) -> DateCell:
     return _from_words(text)
 
 
+@lru_cache(maxsize=65_536)
 def looks_like_date(cell: str) -> bool:
     parsed = parse_date(cell)
     return parsed.is_date and not parsed.is_number

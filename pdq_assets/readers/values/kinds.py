@@ -23,10 +23,12 @@ def is_wording(cell: str) -> bool:
 
 
 def filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+    return sum(map(bool, map(str.strip, cells)))
 
 
 def looks_like_payment(cells: Sequence[str]) -> bool:
     """Whether one cell is a date and another is a number."""
-    dated = next((at for at, cell in enumerate(cells) if looks_like_date(cell)), None)
-    return dated is not None and any(is_number(c) for at, c in enumerate(cells) if at != dated)
+    for at, cell in enumerate(cells):
+        if looks_like_date(cell):
+            return any(map(is_number, cells[at + 1 :])) or any(map(is_number, cells[:at]))
+    return False

@@ -14,7 +14,7 @@ _ACCENT = re.compile(r"[\u0300-\u036f]")
 @lru_cache(maxsize=16_384)
 def words(text: str) -> str:
     """Lower-case words with single spaces, and no accents or punctuation."""
-    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    plain = text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text))
     return " ".join(_WORD.findall(_HUMP.sub(" ", plain).casefold()))
 
 
