@@ -56,7 +56,7 @@ def _spending(watch: Watch, books: ShapedBooks) -> tuple[int, Decimal]:
     watch.run(FILES, [PDQ, "add", *books.orders[first], "--source", first])
     contract = watch.folder / "sources" / f"{first}.yaml"
     for source in others:  # as a team with many alike would set them up
-        shutil.copy(contract, contract.with_stem(source))
+        contract.with_stem(source).write_text(f"# {source}\n{contract.read_text()}")
         inbox = emptied(watch.folder / "inbox" / source)
         for file in books.orders[source]:
             shutil.copy(file, inbox)

@@ -104,7 +104,7 @@ def long_descriptions(folder: Path, rows: int) -> ShapedBooks:
         ), ' ' ORDER BY range) AS words
         FROM range({_PASSAGES * DESCRIPTION_BYTES // 16}) GROUP BY 1
     """)
-    described = """
+    described = f"""
         SELECT orders.* EXCLUDE (number)
             REPLACE (concat_ws(' ', "Description", a.words, b.words) AS "Description")
         FROM orders JOIN passages AS a ON a.passage = (hash(number, 6) % {_PASSAGES})::BIGINT
