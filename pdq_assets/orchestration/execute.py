@@ -1,7 +1,7 @@
 """Runs a job once: in this process or, if the project has workers, from it."""
 
 import shutil
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 
 from pdq_assets.project.folder import Project
 from pdq_assets.warehouse.marts.dbt_process import DbtProcess
@@ -24,6 +24,11 @@ def run_graph(project: Project) -> list[str]:
     return _execute(project, JOB)
 
 
+def started_dbt(project: Project) -> AbstractContextManager[DbtProcess | None]:
+    """For one run. With workers, the one that builds the marts starts its own."""
+    return nullcontext() if project.settings.workers else DbtProcess(project)
+
+
 def _require_workers(project: Project) -> None:
     if project.settings.workers:
         from pdq_assets.orchestration.cluster.broker import Broker
@@ -34,7 +39,7 @@ def _require_workers(project: Project) -> None:
 
 def _execute(project: Project, job_name: str) -> list[str]:
     # dbt and Dagster each take seconds to load, so they load side by side.
-    with nullcontext() if project.settings.workers else DbtProcess(project) as dbt:
+    with started_dbt(project) as dbt:
         from pdq_assets.orchestration.following import follow_run
 
         return follow_run(project, job_name, dbt)

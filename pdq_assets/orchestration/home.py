@@ -26,6 +26,8 @@ _INSTANCE = {
         "module": "dagster._core.run_coordinator",
         "class": "DefaultRunCoordinator",
     },
+    "run_launcher": {"module": "pdq_assets.internals.launcher", "class": "LeftForTheRunner"},
+    "sensors": {"use_threads": True, "num_workers": 4},  # a tick lasts, and must not hold up others
     "retention": {"sensor": {"purge_after_days": {"skipped": 1}}},
     # Capturing output starts two processes for each run.
     "compute_logs": {

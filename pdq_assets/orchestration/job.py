@@ -37,7 +37,9 @@ from pdq_sensors.changes import change_sensor
 from pdq_sensors.chores import chore_sensor
 from pdq_sensors.schedules import source_schedule
 
-DECISION_SETTLE_SECONDS = 2
+DECISION_SETTLE_SECONDS = 0.3
+# Just under two of Dagster's rounds. A tick sees only the sources that it began with.
+TICK_SECONDS = 9.5
 # The UI keeps every line; a terminal needs only what went wrong.
 QUIET = {"loggers": {"console": {"config": {"log_level": "WARNING"}}}}
 
@@ -49,12 +51,12 @@ def build_definitions(
     if project.settings.workers:
         project.settings.require_shareable()
         outline = outline or Outline.of(project)
-    own, executor = _definitions(project, Names(), outline, QUIET, dbt)
+    own, executor = _definitions(project, Names(), outline, QUIET, dbt, TICK_SECONDS)
     return dg.Definitions.merge(own, dg.Definitions(executor=executor))
 
 
 def hosted_definitions(project: Project, names: Names) -> dg.Definitions:
-    """For a team's own Dagster, whose executor and loggers stay its own."""
+    """For a team's own Dagster, whose executor, loggers and sensor threads stay its own."""
     return _definitions(project, names)[0]
 
 
@@ -64,6 +66,7 @@ def _definitions(
     outline: Outline | None = None,
     config: Mapping[str, object] | None = None,
     dbt: DbtProcess | None = None,
+    tick_seconds: float = 0,
 ) -> tuple[dg.Definitions, dg.ExecutorDefinition]:
     """With an outline, the jobs run on workers. `dbt` is a process already started for one run."""
     with outline.laid_out(project) if outline else nullcontext(project) as written:
@@ -136,7 +139,7 @@ def _definitions(
         assets=[*assets, last],
         asset_checks=list(checks.values()),
         jobs=jobs,
-        sensors=_sensors(project, names, sources),
+        sensors=_sensors(project, names, sources, tick_seconds),
         schedules=_schedules(project, names, sources),
         resources=project_resources(project, names, dbt, on_workers=bool(outline)),
     )
@@ -151,9 +154,14 @@ def _exactly(parts: list[dg.AssetsDefinition]) -> dg.AssetSelection:
 
 
 def _sensors(
-    project: Project, names: Names, sources: Mapping[str, ContractAdopted]
+    project: Project, names: Names, sources: Mapping[str, ContractAdopted], tick_seconds: float
 ) -> list[dg.SensorDefinition]:
-    sensor = partial(change_sensor, job_name=names.of(JOB), is_running=project.is_running)
+    sensor = partial(
+        change_sensor,
+        job_name=names.of(JOB),
+        is_running=project.is_running,
+        tick_seconds=tick_seconds,
+    )
     alerts = chore_sensor(
         name=names.of("alerts"),
         description="Sends alerts, and tries again those that were not delivered.",

@@ -8,9 +8,10 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import urllib.request
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Self
 
 from pdq_assets.orchestration.home import PROJECT_VARIABLE, dagster_home
 from pdq_assets.project.folder import Project, messages
@@ -21,8 +22,9 @@ from pdq_resources.errors import PdqError
 
 HOST = "127.0.0.1"  # Dagster's UI has no sign-in
 WATCH_SECONDS = 2
-STOP_SECONDS = 30
+STOP_SECONDS = 5
 LOCATION = "pdq_assets.definitions"
+RUNNER = "pdq_assets.orchestration.runner"
 
 
 def serve(project: Project, port: int) -> None:
@@ -31,7 +33,12 @@ def serve(project: Project, port: int) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
     shape = _shape(project)
-    with dagster_home(project) as home, _dagster(project, home, port) as dagster:
+    with dagster_home(project) as home, _Programs(project, home) as programs:
+        dagster = programs.start(
+            *("dagster", "dev", "--module-name", LOCATION),
+            *("--host", HOST, "--port", str(port), "--log-level", "warning"),
+        )
+        runner = programs.start(RUNNER)
         messages.info("Dagster is starting at http://%s:%s. Press Ctrl-C to stop.", HOST, port)
         while not stopping.wait(WATCH_SECONDS):
             if dagster.poll() is not None:
@@ -41,6 +48,8 @@ def serve(project: Project, port: int) -> None:
                 if (current := _shape(Project(project.root))) != shape:
                     _reload(port)
                     shape = current
+                if runner.poll() is not None:
+                    runner = programs.start(RUNNER)
 
 
 def _refuse_busy_port(port: int) -> None:
@@ -53,45 +62,49 @@ def _refuse_busy_port(port: int) -> None:
         ) from None
 
 
-@contextlib.contextmanager
-def _dagster(project: Project, home: Path, port: int) -> Iterator[subprocess.Popen[bytes]]:
-    # Dagster puts its working folder on the import path, so that is never the user's.
-    dagster = subprocess.Popen(
-        [
-            *(sys.executable, "-m", "dagster", "dev", "--module-name", LOCATION),
-            *("--host", HOST, "--port", str(port), "--log-level", "warning"),
-        ],
-        cwd=home,
-        env={**os.environ, "DAGSTER_HOME": str(home), PROJECT_VARIABLE: str(project.root)}
-        | {"PYTHONWARNINGS": "ignore"},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-    )
-    interrupting = threading.Event()
-    threading.Thread(target=_relay, args=(dagster, interrupting), daemon=True).start()
-    try:
-        yield dagster
-    finally:
-        interrupting.set()
-        _stop(dagster)
+class _Programs:
+    """Python modules that run beside the console, and end with it."""
 
+    def __init__(self, project: Project, home: Path) -> None:
+        self._home, self._ending = home, threading.Event()
+        self._variables = {"DAGSTER_HOME": str(home), PROJECT_VARIABLE: str(project.root)}
+        self._started: list[subprocess.Popen[bytes]] = []
 
-def _relay(dagster: subprocess.Popen[bytes], interrupting: threading.Event) -> None:
-    """Interrupted while it starts, Dagster prints a traceback, which is not passed on."""
-    for line in dagster.stdout or ():
-        if not interrupting.is_set():
-            os.write(sys.stderr.fileno(), line)
+    def start(self, *command: str) -> subprocess.Popen[bytes]:
+        program = subprocess.Popen(
+            [sys.executable, "-m", *command],
+            cwd=self._home,  # it goes on the import path, so it is never the user's folder
+            env=os.environ | self._variables | {"PYTHONWARNINGS": "ignore"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        threading.Thread(target=self._relay, args=(program,), daemon=True).start()
+        self._started = [*(each for each in self._started if each.returncode is None), program]
+        return program
 
+    def __enter__(self) -> Self:
+        return self
 
-def _stop(dagster: subprocess.Popen[bytes]) -> None:
-    dagster.send_signal(signal.SIGINT)
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        dagster.wait(STOP_SECONDS)
-    # Its code servers would linger; a run is safe to kill at any moment.
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(dagster.pid, signal.SIGKILL)
+    def __exit__(self, *_: object) -> None:
+        self._ending.set()
+        for program in self._started:
+            program.send_signal(signal.SIGINT)
+        deadline = time.monotonic() + STOP_SECONDS
+        for program in self._started:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                program.wait(max(0, deadline - time.monotonic()))
+            # Dagster's code servers would linger; a run is safe to kill at any moment.
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(program.pid, signal.SIGKILL)
+            program.wait()
+
+    def _relay(self, program: subprocess.Popen[bytes]) -> None:
+        """Interrupted while it starts, a program prints a traceback, which is not passed on."""
+        for line in program.stdout or ():
+            if not self._ending.is_set():
+                os.write(sys.stderr.fileno(), line)
 
 
 def _shape(project: Project) -> object:

@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass
 import dagster as dg
 
 POLL_SECONDS = 3
+SHORTEST_PAUSE_SECONDS = 0.1
+PAUSE_FOR_EACH_LOOK = 20  # times as long as the look took, so that a bucket is not listed too often
 # A steady stream of changes must not put the run off for ever.
 LONGEST_WAIT_SECONDS = 60
 # If a run leaves the same work undone, it failed; try again after this long.
@@ -49,8 +51,12 @@ def change_sensor(
     pending: Callable[[], str | None],
     is_running: Callable[[], bool],
     settle_seconds: float,
+    tick_seconds: float = 0,
 ) -> dg.SensorDefinition:
-    """`pending` gives None if nothing waits, else text that changes whenever the work does."""
+    """`pending` gives None if nothing waits, else text that changes whenever the work does.
+
+    Dagster starts ticks five seconds apart at best, so each goes on looking for `tick_seconds`.
+    """
 
     @dg.sensor(
         name=name,
@@ -60,19 +66,24 @@ def change_sensor(
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def watch_for_changes(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        # Asked first, since a run that ends meanwhile may have done what seemed to be waiting.
-        now, was_running = time.time(), is_running()
-        watch = Watch(**json.loads(context.cursor or "{}")).seeing(pending(), now)
-        if watch.signature is None:
-            reason = "Nothing new."
-        elif not watch.is_due(now, settle_seconds):
-            reason = "Waiting until it stops changing, or for the run that was asked for."
-        elif was_running or is_running() or _is_launching(context.instance, job_name, now):
-            reason = "Waiting for the current run to finish."
-        else:
-            cursor = json.dumps(asdict(watch) | {"requested_at": now})
-            return dg.SensorResult([dg.RunRequest(f"{watch.signature}@{now}")], cursor=cursor)
-        return dg.SensorResult(skip_reason=reason, cursor=json.dumps(asdict(watch)))
+        watch, ends = Watch(**json.loads(context.cursor or "{}")), time.monotonic() + tick_seconds
+        while True:
+            # Asked first, since a run that ends meanwhile may have done what seemed to be waiting.
+            began, now, was_running = time.monotonic(), time.time(), is_running()
+            watch = watch.seeing(pending(), now)
+            if watch.signature is None:
+                reason = "Nothing new."
+            elif not watch.is_due(now, settle_seconds):
+                reason = "Waiting until it stops changing, or for the run that was asked for."
+            elif was_running or is_running() or _is_launching(context.instance, job_name, now):
+                reason = "Waiting for the current run to finish."
+            else:
+                cursor = json.dumps(asdict(watch) | {"requested_at": now})
+                return dg.SensorResult([dg.RunRequest(f"{watch.signature}@{now}")], cursor=cursor)
+            pause = max(SHORTEST_PAUSE_SECONDS, PAUSE_FOR_EACH_LOOK * (time.monotonic() - began))
+            if time.monotonic() + pause >= ends:
+                return dg.SensorResult(skip_reason=reason, cursor=json.dumps(asdict(watch)))
+            time.sleep(pause)
 
     return watch_for_changes
 

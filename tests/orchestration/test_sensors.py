@@ -58,6 +58,21 @@ def test_a_steady_stream_does_not_put_the_run_off_for_ever(monkeypatch):
     assert [now for now in range(0, 90, 3) if tick(now, f"until {now}")] == [60]
 
 
+def test_a_tick_goes_on_looking_until_there_is_work():
+    looks = iter([None, None, "a"])
+    sensor = changes.change_sensor(
+        name="watch",
+        description="",
+        job_name="job",
+        pending=lambda: next(looks),
+        is_running=lambda: False,
+        settle_seconds=0,
+        tick_seconds=600,
+    )
+    with dg.DagsterInstance.ephemeral() as instance:
+        assert sensor(dg.build_sensor_context(instance=instance)).run_requests
+
+
 def test_a_file_that_grows_while_it_is_copied_waits_for_the_next_run(desk, monkeypatch):
     desk.send("a.csv", ["A,2024-01-14,1.00,P,T"])
     growing = desk.file("b.csv", ["B,2024-02-14,2.00,P,T"]).rename(desk.root / "inbox/spend/b.csv")

@@ -1,10 +1,24 @@
 """`pdq up`, with its sensors and the Dagster UI."""
 
+import os
+import signal
+from contextlib import suppress
+from pathlib import Path
+
 import duckdb
 import pytest
 
+from pdq_assets.orchestration.progress import run_progress
+from tests import servers
 from tests.desk import PDQ, Desk
-from tests.orchestration.serving import asset_keys, eventually, run_statuses, shadow_packages, up
+from tests.orchestration.serving import (
+    asset_keys,
+    eventually,
+    graphql,
+    run_statuses,
+    shadow_packages,
+    up,
+)
 
 
 @pytest.fixture(scope="module")
@@ -50,3 +64,38 @@ def test_the_ui_shows_materialisations_and_check_results(served, page, tmp_path)
         page.get_by_text(shown).first.wait_for()
         page.screenshot(path=tmp_path / f"{check}.png")
         assert check in page.inner_text("body")
+
+
+def launch_from_the_ui(port):
+    selector = """repositoryLocationName: "pdq_assets.definitions",
+        repositoryName: "__repository__", jobName: "bring_up_to_date" """
+    launched = graphql(
+        port,
+        f"""mutation {{ launchRun(executionParams: {{selector: {{{selector}}}}})
+        {{ ... on LaunchRunSuccess {{ run {{ runId }} }} }} }}""",
+    )
+    return launched["launchRun"]["run"]["runId"]
+
+
+def kill_the_runner(root):
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            is_runner = b"orchestration.runner" in (process / "cmdline").read_bytes()
+            if is_runner and (process / "cwd").resolve().is_relative_to(root):
+                os.kill(int(process.name), signal.SIGKILL)
+
+
+def test_a_run_can_be_terminated_and_a_killed_one_says_so(served):
+    desk, port = served
+    with desk.project.run_lock():  # so that the run is still going
+        run = launch_from_the_ui(port)
+        eventually(lambda: run_statuses(port)[0] == "STARTED")
+        graphql(port, f'mutation {{ terminateRun(runId: "{run}") {{ __typename }} }}')
+        eventually(lambda: run_statuses(port)[0] == "CANCELED")
+
+    before = desk.last_event()
+    launch_from_the_ui(port)
+    servers.eventually(lambda: desk.last_event() != before)  # it has the lock
+    kill_the_runner(desk.root)
+    eventually(lambda: run_statuses(port)[0] == "FAILURE")
+    assert "killed" in eventually(lambda: run_progress(desk.project).faults)[0]
