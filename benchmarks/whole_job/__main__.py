@@ -11,12 +11,12 @@ import click
 import psutil
 
 from benchmarks import console
-from benchmarks.whole_job import increments, intake, jobs, shapes
+from benchmarks.whole_job import increments, intake, jobs, serving, shapes
 from benchmarks.whole_job.made_up.books import FEWEST_PAYMENTS
 from benchmarks.whole_job.made_up.shapes import SHAPES
 from benchmarks.whole_job.workshop import Workshop
 
-PARTS = ("job", "increments", "console", "landing", "small-files", "shapes", "scale")
+PARTS = ("job", "increments", "up", "console", "landing", "small-files", "shapes", "scale")
 TOOLS = ("duckdb", "dlt", "splink", "lightgbm", "dbt-duckdb")
 PAYMENTS = click.IntRange(FEWEST_PAYMENTS)
 
@@ -73,6 +73,7 @@ def main(
         measures = {
             "job": lambda: jobs.compare(workshop, sizes),
             "increments": lambda: increments.measure(workshop, max(sizes)),
+            "up": lambda: serving.measure(workshop, sizes),
             "console": lambda: console.measure(workshop.pdq_project(max(sizes))),
             "landing": lambda: intake.beside_dlt(workshop, max(sizes)),
             "small-files": lambda: intake.small_files(workshop, files),

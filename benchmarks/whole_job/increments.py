@@ -25,7 +25,7 @@ def measure(workshop: Workshop, payments: int) -> None:
     for _ in range(workshop.rounds):
         say(f"The example, and changes on top of {payments:,} payments")
         costs = _in_the_example(emptied(workshop.folder / "example"))
-        with _restored(project):
+        with restored(project):
             rounds.append(costs | _on_top(project, workshop.books(payments)))
     costs = {
         change: median([each[change] for each in rounds], lambda usage: usage.cpu_seconds)
@@ -48,10 +48,10 @@ def _on_top(project: Path, books: Books) -> dict[str, Usage]:
     Watch(project).run("Untimed", [PDQ, "run"])  # a kept project may be from earlier code
     watch = Watch(project)
     for source, change in FILES.items():
-        before = _in_marts(project, "count(*)")
+        before = in_marts(project, "count(*)")
         watch.run(change, [PDQ, "add", books.further_day(source), "--source", source])
         watch.run(change, [PDQ, "run"])
-        if _in_marts(project, f"count(*) - {before}") != DAY_ROWS:
+        if in_marts(project, f"count(*) - {before}") != DAY_ROWS:
             raise click.ClickException(f"{change} did not reach the marts.")
     _decide(watch, DECISION)
     watch.run(IDLE, [PDQ, "run"])
@@ -59,20 +59,24 @@ def _on_top(project: Path, books: Books) -> dict[str, Usage]:
 
 
 def _decide(watch: Watch, change: str) -> None:
-    key = _in_marts(watch.folder, "min(payment) FILTER (role = 'orders' AND status = 'included')")
+    key = an_included_order(watch.folder)
     watch.run(change, [PDQ, "exclude", key])
     watch.run(change, [PDQ, "run"])
-    if _in_marts(watch.folder, f"min(status) FILTER (payment = '{key}')") != "excluded":
+    if in_marts(watch.folder, f"min(status) FILTER (payment = '{key}')") != "excluded":
         raise click.ClickException(f"{change} did not reach the marts.")
 
 
-def _in_marts(project: Path, aggregate: str) -> object:
+def an_included_order(project: Path) -> object:
+    return in_marts(project, "min(payment) FILTER (role = 'orders' AND status = 'included')")
+
+
+def in_marts(project: Path, aggregate: str) -> object:
     with duckdb.connect(project / PDQ_WAREHOUSE, read_only=True) as database:
         return database.sql(f"SELECT {aggregate} FROM payments").fetchall()[0][0]
 
 
 @contextmanager
-def _restored(project: Path) -> Iterator[None]:
+def restored(project: Path) -> Iterator[None]:
     """The changes are made in place, since pdq prepares its marts again for a moved project."""
     copy = project.with_suffix(".copy")
     shutil.copytree(project, emptied(copy), symlinks=True, dirs_exist_ok=True)

@@ -14,7 +14,8 @@ def train(labelled: pd.DataFrame) -> Predict:
         (column, TfidfVectorizer(token_pattern=r"[^\W\d]{2,}", sublinear_tf=True), column)
         for column in ("description", "payee")
     ]
-    svm = LinearSVC(dual=True, random_state=0)  # several times as fast as its primal solver
+    # LIBLINEAR's own solver and tolerance, which are several times as fast as scikit-learn's.
+    svm = LinearSVC(dual=True, tol=0.1, random_state=0)
     model = make_pipeline(ColumnTransformer(words, sparse_threshold=1), svm)
     model.fit(labelled, labelled.category)
 
