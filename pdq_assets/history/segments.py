@@ -12,7 +12,10 @@ from pdq_resources.sql import Connection, literal, parquet_with
 SMALL_ROWS = 200_000
 MERGE_ABOVE_FILES = 16
 
-PARQUET_OPTIONS = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1"
+# Writers and readers hold whole row groups, so rows of long text must make shorter ones.
+PARQUET_OPTIONS = (
+    "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, ROW_GROUP_SIZE_BYTES '64MB'"
+)
 
 
 def current_merges(project: Project, kind: str | None = None) -> list[Entry[BatchesMerged]]:
