@@ -31,13 +31,14 @@ from pdq_assets.history.events import (
 from pdq_assets.history.journal import Entry, replay, type_names
 from pdq_assets.project.file_options import FileOptions
 from pdq_assets.project.folder import Project
+from pdq_assets.project.remedies import Option
 from pdq_resources.errors import PdqError
 
 State = Literal["landed", "staged", "duplicate", "parked", "withdrawn"]
 
 _KINDS: tuple[type[Event], ...] = (FileEvent, FileDecided, PaymentsBatch)
 _NO_OPTIONS = FileOptions()
-_HOW_TO_RESTORE = " That was withdrawn: to count it, undo that, or add it with --overlaps."
+_HOW_TO_RESTORE = " That was withdrawn: to count it, undo that. Or add it with --overlaps."
 
 
 @dataclass
@@ -106,6 +107,12 @@ class Delivery:
         compared = [self.comparison.reason] if self.comparison else []
         noted = [*self.reading.drift, *self.reading.notes] if self.reading else []
         return " ".join([*compared, *noted]).strip()
+
+    @property
+    def offers(self) -> tuple[Option, ...]:
+        """The options that its reason names."""
+        found = self.reading if isinstance(self.reading, FileParked) else self.comparison
+        return found.offers if found else ()
 
 
 def deliveries(

@@ -14,6 +14,7 @@ from pdq_assets.history.stored_settings import Stored
 from pdq_assets.project.contract import Contract
 from pdq_assets.project.file_options import FileOptions
 from pdq_assets.project.model import ModelDefinition
+from pdq_assets.project.remedies import Option
 from pdq_assets.project.rules import RuleSet
 from pdq_assets.project.settings import Severity
 
@@ -181,6 +182,7 @@ class FileParked(FileEvent):
     read_with: str
     reason: str
     object: str | None = None  # the rows that could be read, to recognise a resubmission by
+    offers: tuple[Option, ...] = ()  # those that its reason names
 
 
 class FileSuperseded(FileEvent):
@@ -315,6 +317,7 @@ class Comparison(Frozen):
     basis: str  # a digest of what it was worked out from
     outcome: Literal["new", "overlap", "correction", "unclear", "absent"]
     reason: str = ""
+    offers: tuple[Option, ...] = ()  # those that its reason names
     corrects: tuple[int, ...] = ()
     tied: tuple[str, ...] = ()  # the sources of the files that it was worked out together with
 
@@ -545,13 +548,20 @@ class RunFailed(Event):
 
     TYPE = "run.failed"
     run: str
-    fault: str
+    fault: str = ""
+    # In its place, if the run could not start. That quotes no cell, so it is always in the log
+    # itself: the store may be what was refused.
+    refusal: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.fault or self.refusal
 
     def subject(self) -> str:
         return self.run
 
     def key(self) -> str:
-        return f"{self.run}:{crc32(self.fault.encode())}"
+        return f"{self.run}:{crc32(self.text.encode())}"
 
 
 class MissingFile(Frozen):
@@ -621,6 +631,7 @@ class CheckRan(Event):
     detail: str = ""
     failing_rows: int = 0
     sample: tuple[dict[str, str], ...] = ()
+    object: str | None = None  # the failing rows as gzipped JSON Lines, if the sample lacks some
     trace: str = ""
     attempts: int = 1
 

@@ -31,7 +31,7 @@ FIELD_OF = {field: field for field in PAYMENT_FIELDS} | {
 # ...these are text that may quote any...
 QUOTING = {
     *("reason", "because", "problem", "notes", "label", "fault", "detail", "sample", "trace"),
-    *("started_from", "reached", "mark_reason"),
+    *("started_from", "reached", "mark_reason", "offers"),
 }
 # ...and these hold only keys, places and pdq's own words. A batch's other text is withheld.
 OPEN = {

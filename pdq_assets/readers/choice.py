@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pdq_assets.project.layout import Layout
+from pdq_assets.project.remedies import Option, Remedy
 from pdq_assets.readers.columns.direction import may_give_direction, steps_both_ways, unknown_marks
 from pdq_assets.readers.columns.mapping import map_columns
 from pdq_assets.readers.payments_pass import PaymentsPass
@@ -162,8 +163,8 @@ class Choice:
             names = " or ".join(map(quoted, [own, *map(self._header, rivals)]))
             remedy = column_remedy(field, own)
             if mapping.fee and mapping.fee.has_net_column and first.watch.rows_with_fee:
-                fee = self._header(mapping.fee.at)
-                remedy += f' To count the fees too, add --column "fee={fee}".'
+                fee = Option("column", self._header(mapping.fee.at), "fee")
+                remedy = Remedy(remedy, " To count the fees too, add ", fee, ".")
             raise UnreadableFile(f"{names} could each be {field}", remedy=remedy)
 
     def _refuse_unclear_fee(self, first: PaymentsPass) -> None:
@@ -173,8 +174,10 @@ class Choice:
             header = self._header(mapping.fee.at)
             raise UnreadableFile(
                 f"nothing shows whether the fees in {quoted(header)} are part of the amounts",
-                remedy=f'If they were charged on top, pass --column "fee={header}". If the amounts '
-                'include them, pass --column "fee=".',
+                remedy=Remedy(
+                    *("If they were charged on top, pass ", Option("column", header, "fee")),
+                    *(". If the amounts include them, pass ", Option("column", "", "fee"), "."),
+                ),
             )
 
     def _header(self, at: int) -> str:

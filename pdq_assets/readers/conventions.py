@@ -103,7 +103,7 @@ class Settlement:
             row,
             f"column {quoted(self.plan.heading.headers[at])} holds {quoted(text)}, and the other "
             "amounts do not show whether that mark separates thousands or decimals",
-            format_remedy("decimal", '"."', '","'),
+            format_remedy("decimal", ".", ","),
         )
         return None
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pdq_assets.project.remedies import Option, Remedy, listing
 from pdq_assets.readers.result import UnreadableFile
 
 _SHOWN_CHARACTERS = 60
@@ -26,18 +27,19 @@ def quoted(text: str) -> str:
     return f'"{line[:_SHOWN_CHARACTERS]}{"…" if len(line) > _SHOWN_CHARACTERS else ""}"'
 
 
-def format_remedy(setting: str, *choices: str) -> str:
-    options = " or ".join(f"--{setting} {choice}" for choice in choices)
-    return f"Pass {options}, or set `{setting}: {choices[0]}` under `format` in the contract."
+def format_remedy(setting: str, *choices: str) -> Remedy:
+    options = [Option(setting, choice) for choice in choices]
+    written = str(options[0]).partition(" ")[2]
+    in_contract = f", or set `{setting}: {written}` under `format` in the contract."
+    return Remedy("Pass ", listing(" or ", options), in_contract)
 
 
-def column_remedy(field: str, header: str = "HEADER") -> str:
-    return (
-        f'Pass --column "{field}={header}", or set `{field}: "{header}"` '
-        "under `columns` in the contract."
-    )
+def column_remedy(field: str, header: str | None = None) -> Remedy:
+    option = Option("column", header or "HEADER", field)
+    in_contract = f', or set `{field}: "{option.value}"` under `columns` in the contract.'
+    return Remedy("Pass ", option if header else str(option), in_contract)
 
 
-def marks_remedy(meanings: dict[str, str]) -> str:
-    options = " ".join(f'--mark "{word}={meaning}"' for word, meaning in meanings.items())
-    return f"Pass {options}, or add that to `marks` under `format` in the contract."
+def marks_remedy(meanings: dict[str, str]) -> Remedy:
+    options = listing(" ", [Option("mark", meaning, word) for word, meaning in meanings.items()])
+    return Remedy("Pass ", options, ", or add that to `marks` under `format` in the contract.")

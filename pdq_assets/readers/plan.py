@@ -168,7 +168,7 @@ def _asked_for(tables: list[RawTable], sheet: str | None) -> list[tuple[int, Raw
     names = [table.sheet or table.member for table in tables]
     raise UnreadableFile(
         f"there is no sheet {quoted(sheet)}; it has {', '.join(map(quoted, names))}",
-        remedy=format_remedy("sheet", f'"{names[0]}"'),
+        remedy=format_remedy("sheet", names[0]),
     )
 
 
@@ -194,7 +194,7 @@ def _refuse_unlike_sheets(chosen: list[tuple[RawTable, Heading]]) -> None:
                     f"{quoted(other.sheet)} and {quoted(table.sheet)} both look like the table "
                     f"to read, but {doubt}",
                     place=table.member,
-                    remedy=format_remedy("sheet", f'"{other.sheet}"', f'"{EVERY_SHEET}"'),
+                    remedy=format_remedy("sheet", str(other.sheet), EVERY_SHEET),
                 )
         earlier[table.member].append((table, heading))
 

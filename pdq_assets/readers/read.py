@@ -110,7 +110,7 @@ def _refuse_copies(passes: list[PaymentsPass]) -> None:
         if first != each.plan.part and each.rows:
             raise UnreadableFile(
                 f"{quoted(first)} and {quoted(each.plan.part)} seem to list the same payments",
-                remedy=format_remedy("sheet", f'"{first}"', f'"{EVERY_SHEET}"'),
+                remedy=format_remedy("sheet", first, EVERY_SHEET),
             )
 
 

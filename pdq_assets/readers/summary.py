@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import TypeVar
 
 from pdq_assets.project.layout import COLUMN_KEYS, Layout
+from pdq_assets.project.remedies import Option, Remedy
 from pdq_assets.readers.formats.statement import Ledger
 from pdq_assets.readers.payments_pass import PaymentsPass
 from pdq_assets.readers.places import joined, quoted
@@ -110,7 +111,7 @@ def _first_problem(name: str, passes: Sequence[TextPass]) -> PdqError | None:
             number, problem = each.first_problem
             remedy = problem.remedy
             if each.bad_rows == each.rows > 1 and each.plan.positions and "--column" not in remedy:
-                remedy = f"If it is the wrong column, pass --column FIELD=HEADER. {remedy}"
+                remedy = Remedy("If it is the wrong column, pass --column FIELD=HEADER. ", remedy)
             place = joined(name, each.plan.place(number))
             return PdqError(problem.cause, place=place, remedy=remedy)
     return None
@@ -121,9 +122,11 @@ def _discrepancy(name: str, passes: list[PaymentsPass]) -> PdqError | None:
         if each.totals.unexplained():
             remedy = "Export it again: rows may be missing or changed."
             if each.totals.balance_fit.failed:
-                remedy = (
+                remedy = Remedy(
                     'If another column holds the money, pass --column "amount=HEADER" or '
-                    '--column "fee=HEADER". To go without the balance, pass --column "balance=".'
+                    '--column "fee=HEADER". To go without the balance, pass ',
+                    Option("column", "", "balance"),
+                    ".",
                 )
             cause = "its rows do not reproduce its own totals or balances"
             return PdqError(cause, place=joined(name, each.plan.part), remedy=remedy)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from pdq_assets.project.headers import header_key
 from pdq_assets.project.layout import MARK_MEANINGS
+from pdq_assets.project.remedies import Option, Remedy
 from pdq_assets.readers.columns.by_content import values_of
 from pdq_assets.readers.columns.candidates import Candidates
 from pdq_assets.readers.columns.heading import Heading
@@ -125,8 +126,12 @@ def unknown_marks(header: str, marks: Sequence[str]) -> UnreadableFile:
     return UnreadableFile(
         f"the amounts have no signs, and column {quoted(header)} holds "
         f"{' or '.join(map(quoted, marks))}, which may say which way the money went",
-        remedy=f"{meanings_remedy(marks)} If the column gives no direction, pass "
-        '--column "direction=", or leave `direction:` empty in the contract.',
+        remedy=Remedy(
+            meanings_remedy(marks),
+            " If the column gives no direction, pass ",
+            Option("column", "", "direction"),
+            ", or leave `direction:` empty in the contract.",
+        ),
     )
 
 
@@ -138,7 +143,7 @@ def meanings_remedy(marks: Sequence[str], known: Collection[str] = ()) -> str:
         meanings = dict.fromkeys(marks, "out") | meanings
     left = iter([side for side in ("out", "in") if side not in meanings.values()])
     guessed = {m: meanings.get(m) or next(left, "transfer") for m in marks if m not in known}
-    return f"Say what each word means: {', '.join(MARK_MEANINGS)}. {marks_remedy(guessed)}"
+    return Remedy(f"Say what each word means: {', '.join(MARK_MEANINGS)}. ", marks_remedy(guessed))
 
 
 def marked_on_one_side(columns: Candidates) -> tuple[int, dict[str, str]] | None:

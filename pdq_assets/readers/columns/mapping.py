@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 
 from pdq_assets.project.headers import header_key
 from pdq_assets.project.layout import Layout
+from pdq_assets.project.remedies import listing
 from pdq_assets.readers.columns.direction import (
     column_with_marks,
     mark_candidates,
@@ -185,5 +186,5 @@ def _columns_lost(lost: list[LostColumn], heading: Heading) -> ColumnsLost:
     ]
     if not all(column.likely_header for column in lost):
         causes.append(f"the columns are {', '.join(map(quoted, heading.headers[:20]))}")
-    remedies = (column_remedy(column.field, column.likely_header or "HEADER") for column in lost)
-    return ColumnsLost("; ".join(causes), remedy=" ".join(remedies))
+    remedies = [column_remedy(column.field, column.likely_header) for column in lost]
+    return ColumnsLost("; ".join(causes), remedy=listing(" ", remedies))

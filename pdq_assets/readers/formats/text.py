@@ -11,6 +11,7 @@ from typing import TextIO
 
 import chardet
 
+from pdq_assets.project.remedies import Remedy
 from pdq_assets.readers import limits
 from pdq_assets.readers.formats.lines import check_blank_lines
 from pdq_assets.readers.places import format_remedy
@@ -116,5 +117,5 @@ def _decoding(encoding: str) -> Iterator[None]:
 def wrong_encoding(encoding: str) -> UnreadableFile:
     return UnreadableFile(
         f"some of its bytes are not {encoding.removesuffix('-sig')} text",
-        remedy=f"Name its encoding. {format_remedy('encoding', 'cp1252')}",
+        remedy=Remedy("Name its encoding. ", format_remedy("encoding", "cp1252")),
     )

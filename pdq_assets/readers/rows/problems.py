@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pdq_assets.project.layout import DateOrder
+from pdq_assets.project.remedies import Remedy
 from pdq_assets.readers.columns.direction import meanings_remedy
 from pdq_assets.readers.places import column_remedy, marks_remedy, quoted
 from pdq_assets.readers.plan import Plan
@@ -98,7 +99,8 @@ class Problems:
         at = self._plan.positions["direction"]
         cause = self._cause(row, at, "a debit or credit mark")
         if not row.cells[at].strip():
-            return Problem(cause, f"Say what an empty cell means. {marks_remedy({'': 'out'})}")
+            remedy = Remedy("Say what an empty cell means. ", marks_remedy({"": "out"}))
+            return Problem(cause, remedy)
         words = dict.fromkeys(map(str.strip, (*self._plan.heading.values(at), row.cells[at])))
         known = list(filter(self._is_known_mark, words))
         return Problem(cause, meanings_remedy(list(words), known))
@@ -107,11 +109,12 @@ class Problems:
         at = self._plan.positions.get("currency")
         if at is None or not is_unknown_currency(row.cells[at]):
             return None
-        remedy = marks_remedy({row.cells[at].strip(): "memo"})
-        return Problem(
-            self._cause(row, at, "a currency code"),
-            f"Such rows can be listed without counting. {remedy} Or write a three-letter code.",
+        remedy = Remedy(
+            "Such rows can be listed without counting. ",
+            marks_remedy({row.cells[at].strip(): "memo"}),
+            " Or write a three-letter code.",
         )
+        return Problem(self._cause(row, at, "a currency code"), remedy)
 
     def _other_column(self, row: Suspect, field: str, fits: Callable[[str], bool]) -> str | None:
         """Offers a column that is filled both in this row and in all the first rows."""
@@ -129,7 +132,8 @@ class Problems:
         """A row that is no payment can be named by a word that no readable row has."""
         for word in (cell.strip() for cell in row.cells if is_wording(cell) and '"' not in cell):
             if word.lower() not in self._words_of_payments and word.isprintable():
-                return f"It may be no payment. {marks_remedy({word: 'memo'})} Or complete the row."
+                as_memo = marks_remedy({word: "memo"})
+                return Remedy("It may be no payment. ", as_memo, " Or complete the row.")
         return None
 
     @cached_property

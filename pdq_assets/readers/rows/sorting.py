@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from pdq_assets.project.layout import DecimalMark
+from pdq_assets.project.remedies import Remedy
 from pdq_assets.readers.columns.heading import names_payment_fields
 from pdq_assets.readers.places import marks_remedy, quoted
 from pdq_assets.readers.plan import Plan
@@ -111,7 +112,9 @@ class RowSorter:
                 raise UnreadableFile(
                     f"{quoted(label)} could be the total of the rows above, or a payee",
                     place=self._plan.place(row.number),
-                    remedy=marks_remedy({label: "booked"}) + " For a total, say memo instead.",
+                    remedy=Remedy(
+                        marks_remedy({label: "booked"}), " For a total, say memo instead."
+                    ),
                 )
         elif kind is Label.GROUP_TOTAL:
             is_summary = self._is_sum(row, fewest_rows=1)

@@ -9,6 +9,7 @@ from pdq_assets.history.deliveries import Delivery
 from pdq_assets.history.events import FileStaged
 from pdq_assets.project.contract import Contract
 from pdq_assets.project.headers import header_key
+from pdq_assets.project.remedies import Option, Remedy, listing
 
 FEWEST_ROWS = 3  # fewer may well be a day that had only refunds
 OUTNUMBERING = 2
@@ -19,13 +20,13 @@ _Staged = Sequence[tuple[Delivery, FileStaged]]
 
 def objections(
     files: Sequence[Delivery], contract: Contract, columns_read: ColumnsRead
-) -> dict[int, str]:
+) -> dict[int, Remedy]:
     """For each file that is parked, all the reasons."""
     staged = [(d, d.staged) for d in files if d.staged and d.in_force and contract.holds_payments]
     found = defaultdict(list)
     for file, reason in (*_sign_flips(staged, contract), *_lost_to_rules(staged, columns_read)):
-        found[file.number].append(f"{file.name}: {reason}")
-    return {number: " ".join(reasons) for number, reasons in found.items()}
+        found[file.number].append(Remedy(f"{file.name}: ", reason))
+    return {number: listing(" ", reasons) for number, reasons in found.items()}
 
 
 def _lost_to_rules(staged: _Staged, columns_read: ColumnsRead) -> Iterator[tuple[Delivery, str]]:
@@ -61,15 +62,15 @@ def _lost_to_rules(staged: _Staged, columns_read: ColumnsRead) -> Iterator[tuple
 
 def _how_to_mend(delivery: Delivery, lost: str, is_field: bool, rule: str, new: list[str]) -> str:
     [likely] = difflib.get_close_matches(lost, new, n=1, cutoff=0) or ["NEW HEADER"]
+    column = Option("column", likely, lost)
     renamed = (
-        f"pass `--column {shlex.quote(f'{lost}={likely}')}`"
+        Remedy("pass `", column if new else str(column), "`")
         if is_field
         else f'have the rule read that too, as in `coalesce("{lost}", "{likely}")`'
     )
-    return (
-        f'it has no column "{lost}", which the rule {rule} reads. If that is now "{likely}",'
-        f" {renamed}. If it has none, say so with"
-        f" `{_add(delivery)} --without {shlex.quote(lost)}`."
+    return Remedy(
+        f'it has no column "{lost}", which the rule {rule} reads. If that is now "{likely}", ',
+        *(renamed, ". If it has none, say so with ", _add(delivery, Option("without", lost)), "."),
     )
 
 
@@ -103,13 +104,14 @@ def _lean(positive: int, negative: int) -> int:
 def _how_to_settle(delivery: Delivery, file: FileStaged, lean: int, contract: Contract) -> str:
     sign, usual = ("positive", "negative")[::lean]
     turned = "negative" if contract.sign > 0 else "positive"
-    return (
+    return Remedy(
         f"{max(file.positive_rows, file.negative_rows):,} of its {file.rows:,} amounts are {sign},"
         f" but earlier files' are mostly {usual}, so its signs may be the other way round. If they"
-        f" are, say so with `{_add(delivery)} --spending {turned}`; if they are right, with"
-        f" `{_add(delivery)} --new`."
+        " are, say so with ",
+        _add(delivery, Option("spending", turned)),
+        f"; if they are right, with {_add(delivery, '--new')}.",
     )
 
 
-def _add(delivery: Delivery) -> str:
-    return f"pdq add {shlex.quote(delivery.name)} --source {delivery.source}"
+def _add(file: Delivery, option: Option | str) -> Remedy:
+    return Remedy(f"`pdq add {shlex.quote(file.name)} --source {file.source} ", option, "`")

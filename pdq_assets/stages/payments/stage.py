@@ -61,7 +61,9 @@ def _unless_compared(
     reasons = objections(files, contract, columns_read)
     for file in files:
         if reason := reasons.get(file.number):
-            found[file.number] = Comparison(basis=digest(reason), outcome="unclear", reason=reason)
+            found[file.number] = Comparison(
+                basis=digest(reason), outcome="unclear", reason=reason, offers=reason.options
+            )
         elif contract.holds_payments and file.in_force and file.staged:
             said = file.declared, file.replaces, file.options.currency, file.options.spending
             basis = digest(settings, file.staged.object, file.staged.respelt, said)
@@ -194,7 +196,8 @@ class _Books:
         for number, other, rows in ruling.coincidences:
             effects[number].append(
                 f"has {rows:,} of its rows in common with {self.known[other].source}/"
-                f"{names.of(other)}, which count in both unless it is added with --overlaps"
+                f"{names.of(other)}, which count in both unless it is added as an overlap;"
+                " --overlaps does that"
             )
         found = {}
         for number, said in effects.items():

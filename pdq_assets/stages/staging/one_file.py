@@ -18,6 +18,7 @@ from pdq_assets.project.contract import Contract
 from pdq_assets.project.folder import Project, contract_file
 from pdq_assets.project.headers import header_key
 from pdq_assets.project.layout import PAYMENT_FIELDS, Layout
+from pdq_assets.project.remedies import Option, Remedy, options_in
 from pdq_assets.readers.columns.respelling import FamiliarLayout
 from pdq_assets.readers.places import column_remedy
 from pdq_assets.readers.read import read_file
@@ -55,7 +56,10 @@ def read_delivery(
 
     def parked(*errors: PdqError) -> FileParked:
         reason = " ".join(map(str, errors))
-        return FileParked(delivery=delivery.number, read_with=read_with, reason=reason)
+        offers = options_in(*(error.remedy for error in errors))
+        return FileParked(
+            delivery=delivery.number, read_with=read_with, reason=reason, offers=offers
+        )
 
     def read(layout: Layout) -> tuple[Reading, Shape | None]:
         return read_structured(
@@ -163,16 +167,20 @@ def _objections(
             yield PdqError(
                 f'there is no column "{lost.header}", which should hold currency',
                 place=name,
-                remedy=f"{column_remedy('currency', lost.likely_header or 'HEADER')} If it is all"
-                " in one currency, pass --currency CODE.",
+                remedy=Remedy(
+                    column_remedy("currency", lost.likely_header),
+                    " If it is all in one currency, pass --currency CODE.",
+                ),
             )
     if reading.signed_by_format and contract.spending == "positive":
         yield PdqError(
             "it is a bank statement, where money out is negative, but the contract says that"
             " spending is positive",
             place=name,
-            remedy=f"Set `spending: negative` in {contract_name},"
-            " or give the file a source of its own.",
+            remedy=Remedy(
+                *("Give the file a source of its own. Or pass ", Option("spending", "negative")),
+                f", or set `spending: negative` in {contract_name}.",
+            ),
         )
 
 
