@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.history.deliveries import deliveries
-from pdq_assets.history.events import MonthClosed, RunFailed, RunFinished
+from pdq_assets.history.events import MonthClosed, RunFinished
 from pdq_assets.history.journal import digest, happened, latest
-from pdq_assets.history.runs import latest_checks
+from pdq_assets.history.runs import has_failed, latest_checks
 from pdq_assets.model.view import open_view
 from pdq_assets.project.folder import Project
 from pdq_assets.queries.reports.closing import restatements
@@ -33,8 +33,7 @@ def failed_run(project: Project) -> Cause:
 
 
 def standing_causes(project: Project) -> Iterator[Cause]:
-    finished = latest(project, RunFinished)
-    if happened(project, RunFailed, after=finished.seq if finished else 0):
+    if has_failed(project):
         yield failed_run(project)
     yield from _checks(project)
     yield from _files(project)

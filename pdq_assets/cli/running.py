@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from uuid import uuid4
 
 import click
 
@@ -12,11 +13,12 @@ from pdq_assets.cli.common import current_project, say
 from pdq_assets.history.deliveries import FileNames, deliveries
 from pdq_assets.history.events import FileParked, FileRetried
 from pdq_assets.history.journal import person, record_all
-from pdq_assets.history.runs import headline, latest_checks
+from pdq_assets.history.runs import has_failed, headline, latest_checks
 from pdq_assets.history.sensitive import masking_policy
 from pdq_assets.history.upkeep.inventory import require_objects
 from pdq_assets.model.query import Query
 from pdq_assets.model.view import open_view
+from pdq_assets.orchestration.fault_log import recording_faults
 from pdq_assets.orchestration.pending import has_work
 from pdq_assets.project.folder import Project
 from pdq_assets.project.money import grouped
@@ -31,29 +33,30 @@ PORT = click.IntRange(1, 65535)
 def run() -> None:
     """Bring everything up to date, once. Adopts edited contracts and rules."""
     project = current_project()
-    with _alerting(project), project.run_lock():
-        if has_work(project):
+    with _alerting(project), recording_faults(project, str(uuid4())), project.run_lock():
+        if not (is_needed := has_work(project)):
+            require_objects(project)
+        if is_needed or has_failed(project):
             from pdq_assets.orchestration.execute import run_graph
 
             before = project.log.head()
             finish(project, run_graph(project), checked_after=before)
         else:
-            require_objects(project)
             say("Nothing new.")
             finish(project, [])
 
 
 @contextmanager
 def _alerting(project: Project) -> Iterator[None]:
-    has_failed = False
+    is_broken = False
     try:
         yield
     except Exception:  # not an exit status, nor a person's interrupt
-        has_failed = True
+        is_broken = True
         raise
     finally:
         try:
-            faults = tell(project, has_failed=has_failed)
+            faults = tell(project, has_failed=is_broken)
         except (PdqError, OSError) as error:  # the log may be what broke the run
             faults = [str(error)]
         for fault in faults:

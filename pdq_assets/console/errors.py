@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 
 from pdq_assets.authoring.editing.files import ChangedOnDisk
 from pdq_assets.console.context import API_PREFIX, UPLOAD_PREFIX, render, site_of
+from pdq_assets.console.remedies import on_screen
 from pdq_assets.model.deciding.conflicts import AlreadyDecided
 from pdq_assets.project.faults import fault_in_words
 from pdq_assets.queries.catalogue.records import Unknown
@@ -36,7 +37,8 @@ def refusal(request: Request, status: int, detail: str) -> Response:
     if wants_a_page(request):
         heading = "That cannot be done" if status == NOT_UNDERSTOOD else HTTPStatus(status).phrase
         return render(request, "error.html", status, heading=heading, detail=detail)
-    return JSONResponse({"detail": detail}, status)
+    is_for_a_script = request.url.path.startswith(API_PREFIX)
+    return JSONResponse({"detail": detail if is_for_a_script else on_screen(detail)}, status)
 
 
 async def refuse_broken_text(request: Request) -> None:
@@ -77,4 +79,4 @@ def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(Exception)
     def own_fault(request: Request, error: Exception) -> Response:
         """The server still logs the error."""
-        return refusal(request, 500, "This is a fault in pdq. The output of `pdq up` says where.")
+        return refusal(request, 500, "This is a fault in pdq. The server's log says where.")

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from pdq_assets.history.events import CheckRan, RunFinished, RunStarted
-from pdq_assets.history.journal import Entry, latest, record, replay
+from pdq_assets.history.events import CheckRan, RunFailed, RunFinished, RunStarted
+from pdq_assets.history.journal import Entry, happened, latest, record, replay
 from pdq_assets.project.folder import Project
 from pdq_assets.project.wording import counted
 
@@ -18,6 +18,12 @@ def start_run(project: Project, run: str) -> Entry[RunStarted]:
         record(project, RunStarted(run=run))
         [started] = replay(project, RunStarted, subject=run)
     return started
+
+
+def has_failed(project: Project) -> bool:
+    """Whether a run has, since the last that finished."""
+    finished = latest(project, RunFinished)
+    return happened(project, RunFailed, after=finished.seq if finished else 0)
 
 
 def latest_checks(

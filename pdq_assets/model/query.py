@@ -45,24 +45,27 @@ class Query:
     ) -> "Query":
         """A comparison as of a close is of that month, unless it is given a period."""
         written = by.split(",") if isinstance(by, str) else by
-        names = tuple(_known(name, groupings(view), "--by") for name in written)
+        names = tuple(_known(name, groupings(view), "grouping") for name in written)
         if not names or len(set(names)) < len(names):
-            raise UsageError("--by takes each name once", remedy="Write --by category,month.")
+            raise UsageError("A report takes each grouping once", remedy="Write category,month.")
         if compare is not None:
-            compare = _known(compare, COMPARISONS, "--compare")
+            compare = _known(compare, COMPARISONS, "comparison")
             period = period or (as_of if as_of and is_month(as_of) else None)
         if compare not in (None, "budget") and not period and UNITS.keys().isdisjoint(names):
             raise UsageError(
-                f"--compare {compare} needs a period",
-                remedy="Add one, such as --period 2025-03, or group by month.",
+                f"The comparison {compare} needs a period",
+                remedy="Give one, or group by month; --period 2025-03 gives one.",
             )
         filters = tuple(_filters(view, where or ()))
         if compare and not UNITS.keys().isdisjoint(dict(filters)):
-            raise UsageError("--compare takes its dates from --period, and not from --where")
+            raise UsageError(
+                "A comparison takes its dates from the period, and not from a filter",
+                remedy="Give --period in place of that --where.",
+            )
         try:
             currency = None if in_ is None else currency_code(in_.strip())
         except ValueError as error:
-            raise UsageError(f"--in: {error}") from None
+            raise UsageError(f"The currency to convert to: {error}") from None
         starts = view.conventions.fiscal_year_starts
         if starts == 1 and "/" in str(period):  # figures that have no fiscal year take today's
             starts = view.project.settings.fiscal_year_starts
@@ -134,10 +137,10 @@ def _filters(view: View, where: Where) -> Iterable[tuple[str, str]]:
         name, equals, value = written.partition("=")
         if not equals or "\0" in value:
             raise UsageError(
-                f"--where {written[:80]!r} names no value",
-                remedy="Write it as NAME=VALUE, such as --where category=Rent.",
+                f"The filter {written[:80]!r} names no value",
+                remedy="Write it as NAME=VALUE, such as category=Rent.",
             )
-        name = _known(name, [*known, *UNITS], "--where")
+        name = _known(name, [*known, *UNITS], "filter")
         yield name, _as_now_called(view, name, value.strip())
 
 
@@ -156,13 +159,13 @@ def _as_now_called(view: View, name: str, value: str) -> str:
     return known or value
 
 
-def _known(written: str, names: Iterable[str], option: str) -> str:
+def _known(written: str, names: Iterable[str], what: str) -> str:
     known = {name.lower(): name for name in names}
     if name := known.get(written.strip().lower()):
         return name
     remedy = f"Choose among {', '.join(known.values())}."
     if likely := get_close_matches(written[:80].lower(), known, n=1):
         remedy = f"Did you mean {known[likely[0]]}?"
-    elif option != "--compare":
+    elif what != "comparison":
         remedy += " `pdq add FILE --source NAME --dimension NAME=HEADER` makes a column one more."
-    raise UsageError(f"{option} knows no {written[:80]!r}", remedy=remedy)
+    raise UsageError(f"There is no {what} {written[:80]!r}", remedy=remedy)

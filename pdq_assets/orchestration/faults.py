@@ -1,18 +1,16 @@
-"""Words what went wrong in a run, and keeps it in the log for the console."""
+"""Words what went wrong in a run's steps."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import dagster as dg
 
-from pdq_assets.history.events import RunFailed
-from pdq_assets.history.journal import record
 from pdq_assets.history.sensitive import masking_policy
 from pdq_assets.internals.dagster_core import SerializableErrorInfo
 from pdq_assets.orchestration.assets.names import Names
+from pdq_assets.orchestration.fault_log import record_fault
 from pdq_assets.project.folder import Project
 from pdq_assets.project.masking import WITHHELD
-from pdq_assets.queries.catalogue.secrets import without_secrets
 from pdq_resources.errors import PdqError
 
 # Errors that say all there is to say without their trace.
@@ -42,21 +40,6 @@ def withholding_values(project: Project) -> Iterator[None]:
             link: BaseException | None = error
             while link:
                 link.args, link = (WITHHELD,), link.__cause__ or link.__context__
-        raise
-
-
-def record_fault(project: Project, run: str, fault: str) -> None:
-    record(project, RunFailed(run=run, fault=without_secrets(project, fault)))
-
-
-@contextmanager
-def recording_faults(project: Project, run: str) -> Iterator[None]:
-    """For those that no step meets, such as a store or a broker that refuses the run its start."""
-    try:
-        yield
-    except (PdqError, OSError) as error:
-        with suppress(PdqError, OSError):  # the log may be what failed
-            record_fault(project, run, str(error))
         raise
 
 

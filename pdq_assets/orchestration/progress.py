@@ -90,7 +90,7 @@ def _faults(project: Project, run: Attempt) -> list[str]:
     """Where no step broke, a check may have held the rest back."""
     failures = replay(project, events.RunFailed, subject=run.event.run)
     blocking = {check.name for check in BUILT_IN if check.blocking}
-    return [entry.event.fault for entry in failures] or [
+    return [entry.event.text for entry in failures] or [
         f"The check {outcome.check} held the figures back. {outcome.detail}"
         for outcome in latest_checks(project, run.seq)
         if outcome.check in blocking and outcome.needs_attention

@@ -12,7 +12,8 @@ import dagster as dg
 from pdq_assets.history.journal import digest
 from pdq_assets.history.runs import start_run
 from pdq_assets.orchestration.assets.names import DBT, IO_MANAGER, PROJECT, Names
-from pdq_assets.orchestration.faults import record_step_faults, recording_faults
+from pdq_assets.orchestration.fault_log import recording_faults
+from pdq_assets.orchestration.faults import record_step_faults
 from pdq_assets.project import yaml_file
 from pdq_assets.project.folder import Project
 from pdq_assets.warehouse.marts.dbt_process import DbtProcess

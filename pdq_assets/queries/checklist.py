@@ -22,14 +22,14 @@ from pdq_assets.queries.catalogue.failing_rows import failing_rows
 from pdq_assets.queries.reports.closing import this_month
 from pdq_assets.queries.review.queue import define_queue
 from pdq_assets.stages.landing.intake import standing_faults
-from pdq_resources.errors import PdqError
-from pdq_resources.sql import literal, literals
+from pdq_resources.sql import literal, literals, parquet
 
 # A source is expected in a month if it had payments in one of this many before it.
 MONTHS_REMEMBERED = 3
 # No source is thought to stop short for a silence of up to this long.
 QUIET_DAYS = 7
 
+_UNKNOWN = "How much is missing is not known"
 _OPEN_LINES = {
     "unpaid": "Orders unpaid",
     "part-paid": "Orders part-paid",
@@ -136,17 +136,31 @@ def _remembered(period: Period) -> date:
 
 def _missing_rows(view: View, files: Sequence[Delivery], during: str) -> Iterator[Point]:
     """Nothing says which month a parked file is of, so each is listed."""
-    contracts = adopted_contracts(view.project)
     for source in standing_faults(view.project):
-        yield Point(f"New data of {source} could not be fetched", ("source", source))
-    for file in (file for file in files if file.state == "parked"):
-        usual = file.under(contracts[file.source]).default_currency
-        totals = file.staged.totals if file.staged else ()
-        money = _added_up((total.currency or usual, abs(total.amount)) for total in totals)
-        yield Point(f"{file.source}/{file.name} is parked", ("file", file.number), money)
+        yield Point(f"New data of {source} could not be fetched. {_UNKNOWN}", ("source", source))
+    yield from (_parked(view, file) for file in files if file.state == "parked")
     held = f"recorded_rows WHERE standing = 'held' AND ({during} OR paid_on IS NULL)"
     for _, count, money in _tallied(view, "standing", held, "amount"):
         yield Point(f"Rows that could not be read ({count:,})", ("check", "held_rows"), money)
+
+
+def _parked(view: View, file: Delivery) -> Point:
+    text, about = f"{file.source}/{file.name} is parked", ("file", file.number)
+    adopted = file.under(adopted_contracts(view.project)[file.source])
+    if not adopted.contract.holds_payments:
+        return Point(text, about)
+    if not (file.reading and file.reading.object):
+        return Point(f"{text}, and none of it could be read. {_UNKNOWN}", about)
+    found = view.connection.execute(f"""
+        SELECT coalesce(currency, {literal(adopted.default_currency)}), sum(abs(amount)),
+            count(*) FILTER (amount IS NULL AND problem IS NOT NULL)
+        FROM {parquet([view.project.store.path(file.reading.object)])} GROUP BY ALL
+    """).fetchall()
+    money = {currency: amount for currency, amount, _ in found if amount is not None}
+    if unread := sum(rows for *_, rows in found):
+        text += f". The money of {counted(unread, 'row')} is not known"
+        text += "; the rest come to" if money else ""
+    return Point(text, about, money)
 
 
 def _statements(view: View, files: Sequence[Delivery], period: Period) -> Item:
@@ -173,12 +187,25 @@ def _statements(view: View, files: Sequence[Delivery], period: Period) -> Item:
     )
     for account, (day, source) in {account: (day, at) for day, account, at in ends}.items():
         if _remembered(period) <= day < period.first:
-            text = f"The statements of {source}'s account ending {account[-4:]} stop at {day}"
-            points.append(Point(text, ("source", source)))
+            points.append(_stopped(view, source, account, day))
     applies = any(one.opening is not None and one.closing is not None for _, one in stated)
     clear = "Each statement opens with the balance that the one before closed with."
     said = clear if applies else "No file states its opening and closing balance."
     return Item("Statements chained", points, said, applies)
+
+
+def _stopped(view: View, source: str, account: str, day: date) -> Point:
+    """What it has paid since is in no file, so its last month stands in for that."""
+    found = view.connection.execute(f"""
+        SELECT currency, sum(amount) FROM recorded_rows
+        WHERE source = {literal(source)} AND own_account = {literal(account)}
+            AND standing = 'current' AND amount > 0
+            AND paid_on > DATE '{day}' - INTERVAL 1 MONTH AND paid_on <= '{day}'
+        GROUP BY ALL
+    """).fetchall()
+    text = f"The statements of {source}'s account ending {account[-4:]} stop at {day}. {_UNKNOWN}"
+    before = "; in the month before that, it paid out" if found else ""
+    return Point(text + before, ("source", source), dict(found))
 
 
 def _reconciled(view: View, during: str) -> Item:
@@ -225,10 +252,8 @@ def _check_point(view: View, outcome: CheckRan, month: str) -> Iterator[Point]:
     if outcome.check in _TOLD_ELSEWHERE:
         return
     money: dict[str, Decimal] = {}
-    caught: Sequence[Mapping[str, str]] = outcome.sample
-    if len(caught) < count and (ran := latest(view.project, CheckRan, subject=outcome.check)):
-        with suppress(PdqError):
-            caught = failing_rows(view.project, ran.seq)
+    ran = latest(view.project, CheckRan, subject=outcome.check)
+    caught = failing_rows(view.project, ran.seq) if ran and outcome.object else outcome.sample
     if len(caught) == count:
         rows = [row for row in caught if (row.get("paid_on") or month).startswith(month)]
         count = len(rows)

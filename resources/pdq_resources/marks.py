@@ -14,6 +14,8 @@ from pdq_resources.errors import PdqError
 from pdq_resources.event_log import EventLog
 from pdq_resources.event_log_sqlite import SqliteLog
 
+HOW_TO_TAKE_OVER = "If what wrote it is gone for good, run `pdq take-over`."
+
 
 class Mark(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -68,7 +70,7 @@ class Owner:
             raise PdqError(
                 f"{cause}. pdq has left it as it is",
                 place=place,
-                remedy=f"{remedy} If what wrote it is gone for good, run `pdq take-over`.",
+                remedy=f"{remedy} {HOW_TO_TAKE_OVER}",
             )
 
     def _may_have_a_living_owner(self, mark: Mark) -> bool:

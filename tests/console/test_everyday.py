@@ -24,6 +24,12 @@ OWN = "R0,2025-01-09,-7.00,O'Neill: Sons,Fee,Sales"
 CHECK = "checks: [{name: all, query: 'select id, payee, amount from payments'}]"
 
 
+def run_own_check(desk, run):
+    *_, check = all_checks(adopted_contracts(desk.project).values())
+    with open_view(desk.project) as view:
+        return record(desk.project, run_check(check, view, start_run(desk.project, run)))
+
+
 @pytest.fixture(scope="module")
 def corrected(tmp_path_factory):
     desk = Desk.new(tmp_path_factory.mktemp("everyday"))
@@ -31,9 +37,7 @@ def corrected(tmp_path_factory):
     desk.append("sources/spend.yaml", CHECK)
     mended = [OWN, ROWS[0].replace("1.10", "11.10"), *ROWS[2:]]
     desk.send("second.csv", mended, "--replaces", "first.csv", header=HEADER)
-    *_, check = all_checks(adopted_contracts(desk.project).values())
-    with open_view(desk.project) as view:
-        record(desk.project, run_check(check, view, start_run(desk.project, "one")))
+    run_own_check(desk, "one")
     return desk
 
 
@@ -76,6 +80,17 @@ def test_from_a_corrected_file_and_a_check_to_a_payment_and_a_rule(page, desk):
         page.get_by_role("button", name="Adopt").click()
         expect(page.locator(".toast")).to_contain_text("adopted")
     assert {row["id"] for row in desk.rows("payments") if row["category"] == "Selling"} == {"R0"}
+
+
+def test_compacting_keeps_only_a_checks_latest_rows_past_the_first(desk):
+    earlier = desk.last_event()
+    desk.send("third.csv", ["R999,2025-02-14,1.00,Payee,Goods,Depot"], header=HEADER)
+    newest = run_own_check(desk, "two")
+    desk.pdq("compact")
+    with client_of(desk) as client:
+        assert "The first 50 of 120." in client.get(f"/checks/spend.all?event={earlier}").text
+        assert len(client.get(f"/checks/runs/{newest}/rows.csv").text.splitlines()) == 1 + 121
+    assert desk.pdq("verify").exit_code == 0
 
 
 def test_many_parked_files_are_all_listed_with_no_command_or_option(desk):

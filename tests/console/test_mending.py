@@ -13,12 +13,13 @@ from tests.console.visiting import client_of
 
 NEW = "source=%2B&new_source=spend&role=orders"
 DAYS = [f"2025-03-{day},Quickvan,{day}.00" for day in range(13, 19)]
+FOR_A_TERMINAL = re.compile(r"--[a-z]|pdq [a-z]|in the contract|\.yaml")
 
 
 def main_of(page):
     assert page.status_code == 200, page.text
     text = html.unescape(page.text.partition("<main")[2].partition("<details")[0])
-    assert not re.search(r"--[a-z]|pdq [a-z]|in the contract|\.yaml", text)
+    assert not FOR_A_TERMINAL.search(text)
     return text
 
 
@@ -72,6 +73,35 @@ def test_a_parked_file_is_mended_where_it_is(desk):
     assert (states(desk), desk.total()) == (["staged", "staged"], (12, Decimal(186)))
 
 
+def test_a_statement_among_ledgers_and_a_header_that_a_shell_would_expand_have_buttons(desk):
+    desk.send("a.csv", DAYS, header="Date,Payee,Amount")
+    statement = desk.file("b.csv", ["2025-04-14,Shop,7.00,"], "Date,Payee,Debit,Credit")
+    dollars = desk.file("c.csv", ["2025-04-15,1.25,1.75"], 'Date,"Amount; $US",Amount $AU')
+    with client_of(desk) as client:
+        url = upload(client, dollars).json()["url"] + "?new_source=abroad&role=orders"
+        assert "Rows read" in main_of(client.get(answer(client, url, "Take the amount from")))
+        url = upload(client, statement).json()["url"] + "?source=spend&debit=Debit&credit=Credit"
+        add(client, answer(client, url, "Money going out is negative"))
+    desk.refresh()
+    assert desk.total() == (7, Decimal(100))
+
+
+@pytest.mark.parametrize(
+    ("path", "said"),
+    [
+        ("/report?period=2024/25", "That is set under Settings, Books"),
+        ("/report?by=colour", "Choose among"),
+        ("/payments?where=colour", "names no value"),
+    ],
+)
+def test_a_refusal_names_no_command_on_a_page_or_in_a_toast(books, path, said):
+    with client_of(books) as client:
+        for accept in ("text/html", "*/*"):
+            reply = client.get(path, headers={"Accept": accept}).text
+            shown = html.unescape(reply.rpartition("<main")[2].partition("<details")[0])
+            assert said in shown and not FOR_A_TERMINAL.search(shown)
+
+
 def test_a_budget_and_rates_are_added_with_their_columns(desk):
     desk.append("pdq.yaml", "currency: GBP")
     desk.send(
@@ -110,6 +140,10 @@ def test_a_source_is_mended_for_all_its_files_and_keeps_what_was_not_touched(des
         desk.refresh()
         [line] = desk.rows("report", "--by", "site")
         assert (line["site"], line["currency"], line["amount"]) == ("Depot", "NOK", "2.00")
+
+        save(twins="keep", bad_rows="hold").raise_for_status()
+        contract = read_contract(desk.project, "spend").contract
+        assert (contract.twins, contract.bad_rows) == ("keep", "hold")
 
         save(role="payouts").raise_for_status()
         assert client.post("/sources/spend", json={"version": "older"}).status_code == 409

@@ -27,12 +27,14 @@ def original(tmp_path_factory):
         "A2,2025-03-14,70.00,Quickvan,Courier 55120,",
         "A3,2025-03-28,25.00,Northlight,Power 90433,Energy",
     ]
+    mistyped = ["A4,2025-03-15,ten,Quickvan,Courier,Post", "A5,2025-03-16,6.50,Cafe,Tea,Food"]
     cards = ["C1,2025-02-20,8.00,Cafe,Lunch,Food"]
     first = ["2025-02-17,PAPERLINE 48211,40.00,,960.00", "2025-02-27,FEE,1.00,,959.00"]
     last = ["2025-03-30,NORTHLIGHT 90433,25.00,,434.00", "2025-03-31,FEE,2.00,,432.00"]
     for name, rows, header, source, role in (
         ("orders.csv", orders, LEDGER, "ledger", "orders"),
-        ("bad.csv", ["A4,2025-03-15,ten,Quickvan,Courier,Post"], LEDGER, "ledger", "orders"),
+        ("bad.csv", mistyped, LEDGER, "ledger", "orders"),
+        ("empty.csv", [], "Not a ledger", "ledger", "orders"),
         ("cards.csv", cards, LEDGER, "cards", "orders"),
         ("first.csv", first, BANK, "bank", "payouts"),
         ("last.csv", last, BANK, "bank", "payouts"),
@@ -53,12 +55,16 @@ def test_each_open_point_has_its_money(original):
     with open_view(original.project) as view:
         items = checklist(view, "2025-03")
     assert {i.title: [(*p.about, dict(p.money)) for p in i.points] for i in items} == {
-        "Sources in": [("source", "cards", {"GBP": 8}), ("file", 5, {})],
+        "Sources in": [("source", "cards", {"GBP": 8}), ("file", 5, {"GBP": 6.5}), ("file", 6, {})],
         "Statements chained": [("source", "bank", {"GBP": -500})],
         "Reconciled": [("lines", "no order", {"GBP": 2}), ("lines", "unpaid", {"GBP": 70})],
         "Doubts answered": [("doubts", "category", {"GBP": 70})],
         "Checks passed": [("runs", "", {})],
     }
+    assert [str(point).partition(" is parked")[2] for point in items[0].points[1:]] == [
+        ". The money of 1 row is not known; the rest come to: 6.50 GBP",
+        ", and none of it could be read. How much is missing is not known",
+    ]
     assert "Orders unpaid (1): 70.00 GBP" in original.pdq("close", "2025-03", "--dry-run").stderr
 
 
@@ -85,7 +91,7 @@ def test_an_account_whose_statements_stop_is_named_though_its_source_goes_on(des
     desk.send("both.csv", rows, header=header)
     with open_view(desk.project) as view:
         [point] = checklist(view, "2025-03")[1].points
-    assert "ending 1111 stop at 2025-02-27" in point.text
+    assert "ending 1111 stop at 2025-02-27" in point.text and point.money == {"XXX": 41}
 
 
 def test_a_close_takes_two_people_who_saw_the_same_figures(guarded, monkeypatch):

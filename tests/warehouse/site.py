@@ -100,8 +100,9 @@ class Site:
     def breaches(self):
         project = self.project
         with project.warehouse.session(TRACE) as session:
-            found = {t.id: check_keys(session, t).rows for t in adopted_blueprint(project).tables}
-        return {table: rows for table, rows in found.items() if rows}
+            found = {t.id: check_keys(session, t) for t in adopted_blueprint(project).tables}
+        assert all(len(finding.sample) == finding.rows for finding in found.values())
+        return {table: finding.rows for table, finding in found.items() if finding.rows}
 
     def query(self, statement):
         with self.project.warehouse.session(TRACE) as session:

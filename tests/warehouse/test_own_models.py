@@ -5,7 +5,7 @@ import shutil
 import duckdb
 import pytest
 
-from pdq_assets.history.events import RunFinished
+from pdq_assets.history.events import CheckRan, RunFinished
 from pdq_assets.history.journal import latest
 from pdq_assets.history.runs import start_run
 from pdq_assets.orchestration.execute import run_graph
@@ -13,6 +13,7 @@ from pdq_assets.orchestration.job import build_definitions
 from pdq_assets.orchestration.outline import Outline
 from pdq_assets.orchestration.pending import setup_digest
 from pdq_assets.project.own_dbt import OwnDbt
+from pdq_assets.queries.catalogue.failing_rows import failing_rows
 from pdq_assets.warehouse.marts.building import Build, mart_definitions
 from pdq_assets.warehouse.marts.own_access import may_be_sensitive
 from pdq_assets.warehouse.marts.own_models import build_own_models
@@ -36,7 +37,7 @@ PARTY = {
 }
 CHECKS = """checks:
 - name: large
-  query: select name from core.party join payments on name = payee where amount > 100
+  query: select name from core.party join payments on name = payee, range(60) where amount > 100
 - {name: published, query: 'select * from publish.parties where name is null'}"""
 
 
@@ -67,6 +68,10 @@ def own_checks(site):
     return {r["check"]: r for r in rows if r["check"].startswith(("dbt", "spend."))}
 
 
+def caught_by(site, check):
+    return failing_rows(site.project, latest(site.project, CheckRan, subject=check).seq)
+
+
 def test_they_build_in_the_run_and_a_broken_one_holds_nothing_back(on_duckdb, tmp_path):
     site = on_duckdb
     site.desk.send("a.csv", ROWS)
@@ -74,7 +79,7 @@ def test_they_build_in_the_run_and_a_broken_one_holds_nothing_back(on_duckdb, tm
     site.desk.append("sources/spend.yaml", CHECKS)
     broken = {
         "models/broken.sql": "select nothing from {{ ref('payments') }}",
-        "tests/small.sql": "select 1 from {{ ref('doubled') }} where amount > 100",
+        "tests/small.sql": "select n from {{ ref('doubled') }}, range(60) r(n) where amount > 100",
         "models/own.yml": "models: [{name: totals, columns: [{name: amount, tests: [not_null]}]}]",
         "seeds/regions.csv": "payee,region\nAnn,North\n",
         "dbt_project.yml": "name: finance\nmodels: {finance: {people: {+materialized: table}}}",
@@ -87,7 +92,9 @@ def test_they_build_in_the_run_and_a_broken_one_holds_nothing_back(on_duckdb, tm
         **{"spend.large": "fail", "spend.published": "pass"},
     }
     assert "dbt/models/broken.sql" in checks["dbt_models"]["detail"]
-    assert site.desk.rows("checks", "spend.large") == [{"name": "Bo"}]
+    assert site.desk.rows("checks", "spend.large") == [{"name": "Bo"}] * 50
+    assert caught_by(site, "spend.large") == [{"name": "Bo"}] * 60
+    assert sorted(int(row["n"]) for row in caught_by(site, "dbt.small")) == list(range(60))
     with duckdb.connect(shutil.copy(site.project.warehouse.published, tmp_path / "bi.db")) as bi:
         [found] = bi.sql("FROM doubled, regions, (SELECT max(who) FROM names)").fetchall()
     assert found == (1034.5, "Ann", "North", "BO")

@@ -10,15 +10,14 @@ from pdq_assets.console.context import CurrentProject, Page, Viewer, render
 from pdq_assets.console.downloads import download
 from pdq_assets.queries.catalogue import checks
 from pdq_assets.queries.catalogue.failing_rows import (
-    MOST_ROWS,
     columns_of,
     failing_rows,
+    rows_kept,
     write_failing_rows,
 )
 from pdq_assets.queries.catalogue.paged_events import TimeWindow
 from pdq_assets.queries.catalogue.records import Unknown
 from pdq_assets.queries.reports.story import KEY
-from pdq_resources.errors import PdqError
 
 PAGE_SIZE = 25
 PAGE_ROWS = 50
@@ -58,11 +57,8 @@ def show_check(
     run = None if event is None else checks.check_run(project, event, with_trace=with_trace)
     if run and run.check != name:
         raise Unknown(f"Event {event} is not a run of {name}")
-    rows, notice, start = [], "", (rows_page - 1) * PAGE_ROWS
-    try:
-        rows = failing_rows(project, run.event, start, start + PAGE_ROWS) if run else []
-    except PdqError as error:
-        notice = str(error)
+    start = (rows_page - 1) * PAGE_ROWS
+    rows = failing_rows(project, run.event, start, start + PAGE_ROWS) if run else []
     window = TimeWindow(offset=(page - 1) * PAGE_SIZE, limit=PAGE_SIZE, newest_first=True)
     return render(
         request,
@@ -71,8 +67,7 @@ def show_check(
         run=run,
         rows=rows,
         columns=columns_of(rows),
-        notice=notice,
-        rows_paging=(rows_page, PAGE_ROWS, min(run.failing_rows, MOST_ROWS) if run else 0),
+        rows_paging=(rows_page, PAGE_ROWS, rows_kept(project, run.event) if run else 0),
         is_key=KEY.fullmatch,
         history=checks.check_runs(project, window, name),
         page=page,

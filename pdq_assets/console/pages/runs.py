@@ -17,7 +17,9 @@ from pdq_assets.queries.catalogue.secrets import without_secrets
 from pdq_assets.warehouse.marts.upkeep import approve_changes, planned_steps
 from pdq_assets.warehouse.modelling.deploying import unapproved
 from pdq_assets.warehouse.modelling.planning import MigrationStep
+from pdq_assets.warehouse.taking_over import take_over
 from pdq_resources.errors import PdqError
+from pdq_resources.marks import HOW_TO_TAKE_OVER
 
 router = APIRouter(prefix="/runs")
 
@@ -62,6 +64,7 @@ def page(request: Request, project: CurrentProject, visitor: Viewer) -> Response
         waiting=waiting,
         changes=_digest(waiting),
         plan_fault=plan_fault,
+        can_take_over=_was_refused_a_place(found),
     )
 
 
@@ -73,6 +76,18 @@ def approve(approval: Approval, project: CurrentProject, _: Admin) -> dict[str, 
     approve_changes(project, waiting)
     record(project, RunRequested(), person())
     return {"message": "Approved. A run will apply it."}
+
+
+@router.post("/take-over")
+def take_its_place(project: CurrentProject, _: Admin) -> dict[str, str]:
+    if not _was_refused_a_place(run_progress(project)):
+        raise HTTPException(409, "The last run was refused no place, so nothing was taken over.")
+    take_over(Project(project.root))  # the console's own must go on refusing others' places
+    return {"message": "Taken over. A run will load the warehouse afresh."}
+
+
+def _was_refused_a_place(found: Progress) -> bool:
+    return any(HOW_TO_TAKE_OVER in fault for fault in found.faults)
 
 
 def _plan(project: Project) -> tuple[list[MigrationStep], list[MigrationStep]]:

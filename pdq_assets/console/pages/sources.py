@@ -48,7 +48,7 @@ def save(project: CurrentProject, _: Admin, source: str, form: dict[str, str]) -
     controls = Controls({**Controls.of(read_contract(project, source).contract).values, **form})
     meaning: dict[str, object] = {
         name: controls.get(name)
-        for name in ("role", "spending", "kind", "when_unclear")
+        for name in ("role", "spending", "kind", "when_unclear", "twins", "bad_rows")
         if name in form
     }
     if "currency_code" in form:

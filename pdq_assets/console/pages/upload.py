@@ -15,11 +15,12 @@ from pdq_assets.console import uploads
 from pdq_assets.console.addresses import address
 from pdq_assets.console.context import Admin, CurrentProject, render
 from pdq_assets.console.reading import NEW_SOURCE, WITHOUT, Controls, form_values
-from pdq_assets.console.remedies import remedy_of
+from pdq_assets.console.remedies import answers_for
 from pdq_assets.history.events import RunRequested
 from pdq_assets.history.journal import person, record
 from pdq_assets.project.contract import Role
 from pdq_assets.project.folder import Project
+from pdq_assets.project.remedies import options_in
 from pdq_assets.project.wording import counted
 from pdq_assets.queries.catalogue.deliveries import has_figures, numbered, replaceable
 from pdq_assets.queries.catalogue.preview import Rows, as_written, counted_twice, preview
@@ -124,14 +125,15 @@ def show_preview(
     files = uploads.held(project, token)
     chosen = choice.among(files)
     contracts = review_contracts(project).contracts
-    addition, outcome, read, fault = None, None, None, ""
+    addition, outcome, read, fault = None, None, None, None
     try:
         if choice.source or choice.new_source:
             addition = choice.planned(project, chosen)
             with rehearsed(project, partial(choice.carry_out, addition=addition)) as outcome:
                 read = preview(outcome.project, addition, shown)
     except PdqError as error:
-        fault = str(error)
+        fault = error
+    offers = options_in(fault.remedy) if fault else read.file.offers if read else ()
     rows = read.rows if read else _as_written((chosen or files)[0], choice)
     return render(
         request,
@@ -148,7 +150,8 @@ def show_preview(
         default_currency=(read and read.adopted.default_currency) or project.settings.currency,
         kept_dimensions=contracts[choice.source].dimensions if choice.source in contracts else {},
         is_refused=bool(fault),
-        remedy=remedy_of(fault or (read.file.reason if read else "")),
+        reason=str(fault or (read.file.reason if read else "")),
+        answers=answers_for(offers),
         rows=rows,
         headers=read.headers if read else rows.columns,
         **form_values(contracts),

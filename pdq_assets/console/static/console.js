@@ -8,7 +8,7 @@ export async function send(url, body, method = body === undefined ? "GET" : "POS
     headers: raw ? {} : { "Content-Type": "application/json" },
     body: raw ? body : JSON.stringify(body),
   }).catch(() => {
-    throw new Error("The console does not answer. Is `pdq up` still running?");
+    throw new Error("The console does not answer. It may have been stopped, or the connection lost.");
   });
   const isJson = response.headers.get("Content-Type")?.includes("json");
   const reply = await (isJson ? response.json() : response.text());

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pdq_assets.history.events import (
     BatchesMerged,
+    CheckRan,
     FileParked,
     FileStaged,
     ModelTrained,
@@ -58,14 +59,17 @@ def compact(project: Project, dbt_folder: Path) -> Freed:
 
 
 def _outdated_events(project: Project) -> set[int]:
-    """Readings, models and merged batches that later ones took over from."""
+    """Readings, models, merged batches and checks' rows that later ones took over from."""
     readings = replay(project, FileStaged, FileParked)
     models = replay(project, ModelTrained)
     last_readings = {entry.event.delivery: entry.seq for entry in readings}
     last_models = {(entry.event.purpose, entry.event.adopted): entry.seq for entry in models}
+    checks = replay(project, CheckRan)
+    last_checks = {entry.event.check: entry.seq for entry in checks}
     last_merges = (entry.seq for entry in current_merges(project))
-    every = {entry.seq for entry in (*readings, *models, *replay(project, BatchesMerged))}
-    return every - {*last_readings.values(), *last_models.values(), *last_merges}
+    every = {entry.seq for entry in (*readings, *models, *checks, *replay(project, BatchesMerged))}
+    last = (*last_readings.values(), *last_models.values(), *last_checks.values(), *last_merges)
+    return every.difference(last)
 
 
 def _clear_leftovers(project: Project, dbt_folder: Path) -> int:

@@ -16,7 +16,7 @@ _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d %B %Y"
 _ELSEWHERE = {
     "category": "Use `pdq set-category`.",
     "supplier": "Correct its payee, or use `pdq merge-suppliers`.",
-    **dict.fromkeys(("amount", "currency"), "Money is corrected by a file, with `pdq add`."),
+    **dict.fromkeys(("amount", "currency"), "Money is corrected by a file; `pdq add` adds one."),
 }
 
 

@@ -106,7 +106,7 @@ def dbt_marts(names: Names, platform: str, own: Collection[str]) -> dg.AssetsDef
         to_test = [t for t, spec in tests.items() if spec.key in checks or spec.asset_key in assets]
         dbt = getattr(context.resources, names.resource(DBT))
         done = dbt.build([*job.stale, *to_test], job.environment)
-        outcomes = test_outcomes(done.results, start_run(project, context.run.run_id))
+        outcomes = test_outcomes(project, done.results, start_run(project, context.run.run_id))
         record_all(project, outcomes.values())
         with project.warehouse.session(trace) as session:
             described = _describe(session, job.finish(session, done))

@@ -17,7 +17,8 @@ from pdq_assets.orchestration.assets.modelled_tables import (
 )
 from pdq_assets.orchestration.assets.names import Names, materialized
 from pdq_assets.orchestration.assets.warehouse import WAREHOUSE
-from pdq_assets.orchestration.faults import record_fault, withholding_values
+from pdq_assets.orchestration.fault_log import record_fault
+from pdq_assets.orchestration.faults import withholding_values
 from pdq_assets.orchestration.pipeline import staged_asset
 from pdq_assets.orchestration.summaries import ROW_COUNT, version_after
 from pdq_assets.project.folder import Project

@@ -16,7 +16,7 @@ from pdq_assets.internals.celery_loop import LoopExecutor
 from pdq_assets.orchestration.cluster.broker import Broker, workers_of
 from pdq_assets.orchestration.cluster.dispatch import LOOK_SECONDS, Dispatcher, Placement
 from pdq_assets.orchestration.cluster.steps import Briefing, graph_digest
-from pdq_assets.orchestration.faults import recording_faults
+from pdq_assets.orchestration.fault_log import recording_faults
 from pdq_assets.orchestration.outline import Outline
 from pdq_assets.project.folder import Project
 from pdq_resources.errors import PdqError

@@ -58,7 +58,7 @@ class Changes:
             raise UsageError("Changes are by one name", remedy="Narrow them with --where.")
         if since > view.seq:
             raise UsageError(
-                f"--since (event {since}) is later than --as-of (event {view.seq})",
+                f"The changes would start at event {since}, which is later than event {view.seq}",
                 remedy="Give the earlier moment as --since.",
             )
         if query.compare == "budget":

@@ -63,7 +63,7 @@ def _describe(event: events.Event) -> str:
         case events.CloseProposed():
             return event.month
         case events.RunFailed():
-            return event.fault.partition("\n")[0]
+            return event.text.partition("\n")[0]
         case events.ModelsAdopted():
             return f"models: {', '.join(event.models) or 'none'}"
         case events.WarehouseChanged():

@@ -1,5 +1,7 @@
 """Checks on the payments themselves."""
 
+from dataclasses import replace
+
 from pdq_assets.model.deciding.tables import STRANDED_DECISIONS
 from pdq_assets.stages.checks.check import Examined, Finding, built_in
 
@@ -44,7 +46,7 @@ def twins(examined: Examined) -> Finding:
         WHERE copy > 1 AND standing IN ('current', 'twin') ORDER BY row_id
         """,
         "Rows that repeat an earlier row of their file exactly: {rows}."
-        " They count unless the contract says `twins: drop`.",
+        " They count unless their source drops them. `twins: drop` in the contract does that.",
     )
 
 
@@ -67,7 +69,7 @@ def missing_months(examined: Examined) -> Finding:
     )
     first = ", ".join(f"{row['source']} {row['month']}" for row in finding.sample[:6])
     more = " and more" * (finding.rows > 6)
-    return Finding(finding.rows, finding.sample, f"{finding.detail} ({first}{more}).")
+    return replace(finding, detail=f"{finding.detail} ({first}{more}).")
 
 
 @built_in("actuality_status")

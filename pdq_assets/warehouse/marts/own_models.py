@@ -67,7 +67,7 @@ def build_own_models(
 
     built = outcome_of(project, MODELS_BUILT, "error", build, run)
     ran = (result for result in results if result.status != "skipped")
-    tests = test_outcomes(ran, run, DBT_FOLDER).values()
+    tests = test_outcomes(project, ran, run, DBT_FOLDER).values()
     return OwnBuild(tables, built, list(tests))
 
 

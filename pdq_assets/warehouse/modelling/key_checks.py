@@ -3,6 +3,7 @@
 from sqlglot import exp
 
 from pdq_assets.stages.checks.check import Finding
+from pdq_assets.warehouse.failing_rows import fetch_failing_rows
 from pdq_assets.warehouse.modelling import trees
 from pdq_resources.warehouses.ddl import Sql
 from pdq_resources.warehouses.definition import Key, TableDefinition
@@ -15,6 +16,11 @@ def unenforced_keys(sql: Sql, table: TableDefinition, *, development: bool) -> l
 
 
 def count_breaches(sql: Sql, table: TableDefinition, key: Key) -> Node:
+    counted = {"breaches": exp.Count(this=exp.Star())}
+    return trees.select(sql, counted, trees.nested(_breaches(sql, table, key), "failing"))
+
+
+def _breaches(sql: Sql, table: TableDefinition, key: Key) -> exp.Select:
     values = trees.columns(sql, key.columns, "checked")
     rows = trees.select(sql, values, sql.table(table, "checked"))
     if key.kind == "foreign":
@@ -28,20 +34,20 @@ def count_breaches(sql: Sql, table: TableDefinition, key: Key) -> Node:
         rows = rows.group_by(*values.values(), *exactly).having(
             exp.Count(this=exp.Star()) > 1, copy=False
         )
-    counted = {"breaches": exp.Count(this=exp.Star())}
-    return trees.select(sql, counted, trees.nested(rows, "failing"))
+    return rows
 
 
 def check_keys(session: Session, table: TableDefinition) -> Finding:
-    """It gives counts and no values, since a key may be sensitive."""
+    """A key may be sensitive, so its values go in a cell that is masked if anything is."""
     development, found = session.warehouse.settings.development, []
     for key in unenforced_keys(session.sql, table, development=development):
         [(breaches,)] = session.rows(count_breaches(session.sql, table, key), "check", table.id)
         if breaches:
             found.append((key, int(breaches)))
     sample = [
-        {"key": key.kind, "columns": ", ".join(key.columns), "breaches": breaches}
-        for key, breaches in found
+        {"key": key.kind, "columns": ", ".join(row), "values": ", ".join(map(str, row.values()))}
+        for key, _ in found
+        for row in fetch_failing_rows(session, _breaches(session.sql, table, key), table.id)
     ]
     detail = " ".join(
         f"Values of ({', '.join(key.columns)}) that"
