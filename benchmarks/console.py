@@ -27,7 +27,6 @@ from pdq_assets.project.folder import Project
 from pdq_assets.queries.reports.closing import prepare_close
 from pdq_assets.queries.reports.lines import report_lines
 
-TARGET_MS = 300
 ROUNDS = 10
 OTHER_PAGES = ("rules", "deliveries", "checks", "mapping", "lineage", "settings")
 
@@ -106,10 +105,9 @@ def measure(root: Path) -> None:
             visit.ask("The first page as of a close", f"/report?as_of={month}")
             for _ in range(ROUNDS):
                 visit.round(month)
-    print(f"| Request | Median ms | Slowest ms | Within {TARGET_MS} ms |\n|---|--:|--:|--:|")
+    print("| Request | Median ms | Slowest ms |\n|---|--:|--:|")
     for label, taken in visit.taken.items():
-        within = f"{sum(ms <= TARGET_MS for ms in taken)} of {len(taken)}"
-        print(f"| {label} | {statistics.median(taken):,.0f} | {max(taken):,.0f} | {within} |")
+        print(f"| {label} | {statistics.median(taken):,.0f} | {max(taken):,.0f} |")
     print(f"\nPeak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:,.0f} MB.")
 
 
