@@ -1,6 +1,6 @@
 """`pdq close`, `pdq changes` and `pdq pack`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -57,14 +57,17 @@ def close(month: str, dry_run: bool, approve: bool, reason: str) -> None:
     from pdq_assets.orchestration.pending import unpublished_work
 
     project = current_project()
+    waiting = list(unpublished_work(project))
     with open_view(project) as view:
         closing = prepare_close(view, month, reason)
-        notes = [*caveats(view), *(_checklist_lines(view, month) if dry_run else ())]
-    if waiting := ", ".join(unpublished_work(project)):
-        notes.append(f"Not in these figures, because they wait for `pdq run`: {waiting}.")
+        notes = [*caveats(view), *(_checklist_lines(view, month, waiting) if dry_run else ())]
+    if waiting and not dry_run:
+        notes.append(
+            f"Not in these figures, because they wait for `pdq run`: {', '.join(waiting)}."
+        )
     if not closing.figures:
         notes.append(f"{month} has no payments.")
-    if month >= this_month(project):
+    if month >= this_month(project) and not dry_run:
         notes.append(f"{month} has not ended.")
     totals = totals_of_close(closing)
     payments = counted(sum(figure.payments for figure in totals.values()))
@@ -85,10 +88,10 @@ def close(month: str, dry_run: bool, approve: bool, reason: str) -> None:
         say(note)
 
 
-def _checklist_lines(view: View, month: str) -> Iterator[str]:
+def _checklist_lines(view: View, month: str, waiting: Sequence[str]) -> Iterator[str]:
     from pdq_assets.queries.checklist import checklist
 
-    for item in checklist(view, month):
+    for item in checklist(view, month, waiting):
         yield f"{item.title}: {item.standing}"
         yield from (f"  {point}" for point in item.points)
         listings = {_LISTED_BY.get(point.about[0]) for point in item.points}

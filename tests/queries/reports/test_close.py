@@ -18,7 +18,9 @@ def test_a_close_says_what_it_froze_and_what_it_lacks(desk):
     )
     desk.append("rules.yaml", "# a note")
     before = desk.last_event()
-    assert "Would close" in desk.pdq("close", "2024-03", "--dry-run").stdout
+    rehearsed = desk.pdq("close", "2024-03", "--dry-run")
+    assert "Would close" in rehearsed.stdout and "Sources in: done" not in rehearsed.stderr
+    assert "Not counted until the next run: edited rules" in rehearsed.stderr
     assert desk.last_event() == before
     result = desk.pdq("close", "2024-03", "--reason", "Board pack")
     assert "closed 2024-03 with 5 payments, 900.00 EUR, 397.75 GBP" in result.stdout
