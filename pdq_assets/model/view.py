@@ -154,21 +154,7 @@ class View:
                 coalesce(pairs.amount, if(o.currency = p.currency, {settled}, o.amount)) AS amount,
                 pairs.linked_by, pairs.confidence, o.currency, pairs.reason, pairs.accepted,
                 pairs.link_event
-            FROM (
-                SELECT "order", payout, found.amount,
-                    said.action IS NOT NULL OR found.accepted AS accepted,
-                    if(said.action IS NULL, found.linked_by, 'person') AS linked_by,
-                    if(said.action IS NULL, found.confidence, 1.0) AS confidence,
-                    if(said.action IS NULL, found.reason,
-                        coalesce(nullif(said.reason, ''), 'a person said so')) AS reason,
-                    said.event AS link_event
-                FROM {scope.links} AS found FULL JOIN (
-                    SELECT payment AS "order", value AS payout, action, reason, event
-                    FROM {scope.decisions} WHERE topic = 'link'
-                ) AS said USING ("order", payout)
-                -- A person's recorded link goes as soon as the decision is undone.
-                WHERE coalesce(said.action = 'link', found.linked_by <> 'person')
-            ) AS pairs
+            FROM {overlaid_links(scope)} AS pairs
             JOIN {scope.rows} AS o
                 ON o.payment = pairs."order" AND o.standing IN ('current', 'twin')
             JOIN {scope.rows} AS p ON p.payment = pairs.payout AND p.standing IN ('current', 'twin')
@@ -182,6 +168,25 @@ class View:
         """The whole project, had the rules given these verdicts."""
         spellings = self.spellings(_recorded_spellings(verdicts))
         return Scope(natures=natures_sql(verdicts), verdicts=verdicts, spellings=spellings)
+
+
+def overlaid_links(scope: Scope = WHOLE) -> str:
+    """Whatever their rows' standing. A person's link has no `amount` until a run records it."""
+    return f"""(
+        SELECT "order", payout, found.amount,
+            said.action IS NOT NULL OR found.accepted AS accepted,
+            if(said.action IS NULL, found.linked_by, 'person') AS linked_by,
+            if(said.action IS NULL, found.confidence, 1.0) AS confidence,
+            if(said.action IS NULL, found.reason,
+                coalesce(nullif(said.reason, ''), 'a person said so')) AS reason,
+            said.event AS link_event
+        FROM {scope.links} AS found FULL JOIN (
+            SELECT payment AS "order", value AS payout, action, reason, event
+            FROM {scope.decisions} WHERE topic = 'link'
+        ) AS said USING ("order", payout)
+        -- A person's recorded link goes as soon as the decision is undone.
+        WHERE coalesce(said.action = 'link', found.linked_by <> 'person')
+    )"""
 
 
 @contextmanager

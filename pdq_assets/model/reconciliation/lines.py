@@ -87,13 +87,14 @@ def _define_sides(view: View, on: date, also: Sequence[str]) -> None:
     paid = [source for source, kept in contracts.items() if kept.contract.already_paid]
     view.connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE sides AS
-        SELECT payment, source, role, id, paid_on, payee, amount,
+        SELECT payment, row_id, source, role, id, paid_on, payee, amount,
             {currency_to_match(view)} AS currency,
             {"".join(f"{column}, " for column in also)}
             paid_on <= '{on}' AND (status = 'included' OR {_IS_PAID_OUT}) AS counts,
             role = 'payouts' AND status_by = 'money-in' AND paid_on <= '{on}' AS may_count,
             status = 'excluded' AND {BY_RULES} AS is_ruled_out,
             paid_on > '{on}' AS is_later,
+            standing = 'overlap' AS is_overlap,
             status_by = 'refund' AS follows,
             source IN {literals(paid)}::VARCHAR[] AS is_already_paid,
             coalesce('refund' IN (nature, suspected), false) AS reads_as_refund,
@@ -127,10 +128,10 @@ def _orders(is_covered: str) -> str:
             END AS state,
             {_OFFSET} AS reason
         FROM sides LEFT JOIN (
-            SELECT "order" AS payment, count(*) AS payouts, sum(amount) AS given,
+            SELECT order_row AS row_id, count(*) AS payouts, sum(amount) AS given,
                 sum(amount) FILTER (NOT is_foreign) AS paid_out
             FROM settlements GROUP BY ALL
-        ) USING (payment)
+        ) USING (row_id)
         LEFT JOIN offsets USING (payment)
         WHERE role = 'orders' AND counts
     """
@@ -140,14 +141,14 @@ _OFFSET = "'offset against ' || other || if(others > 1, ' and ' || (others - 1) 
 
 # A rule that leaves out a repeat of an order must not hide that it was paid again.
 _LEFT_OUT_ORDERS = """(
-    SELECT payout AS payment, min(coalesce(id, "order")) AS order_id,
+    SELECT payout_row AS row_id, min(coalesce(id, "order")) AS order_id,
         bool_or(is_later) AS is_early,
         bool_and(is_ruled_out AND NOT coalesce(
             hash(party, currency, sides.amount) IN (
                 SELECT hash(party, currency, amount) FROM sides WHERE role = 'orders' AND counts
             ) AND party IS NOT NULL, false
         )) AS are_ruled_out
-    FROM pairs JOIN sides ON payment = "order" WHERE NOT is_live GROUP BY ALL
+    FROM pairs JOIN sides ON sides.row_id = order_row WHERE NOT is_live GROUP BY ALL
 )"""
 
 _PAYOUTS = f"""
@@ -168,12 +169,12 @@ _PAYOUTS = f"""
             WHEN is_ruled_out THEN 'the rules exclude it'
         END AS reason
     FROM sides LEFT JOIN (
-        SELECT payout AS payment, sum(amount) FILTER (NOT is_foreign) AS given,
+        SELECT payout_row AS row_id, sum(amount) FILTER (NOT is_foreign) AS given,
             bool_or(is_foreign) AS is_exchanged
         FROM settlements GROUP BY ALL
-    ) USING (payment)
+    ) USING (row_id)
     LEFT JOIN offsets USING (payment)
-    LEFT JOIN {_LEFT_OUT_ORDERS} USING (payment)
+    LEFT JOIN {_LEFT_OUT_ORDERS} USING (row_id)
     WHERE role = 'payouts' AND counts AND sides.amount IS DISTINCT FROM given
 """
 

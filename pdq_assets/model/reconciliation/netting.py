@@ -13,14 +13,14 @@ def net_in_turn(connection: Connection, pairs: str) -> str:
     Only opposite signs net. Each turn depends on those before, so this is a loop: it sees only
     credits and people's own matches.
     """
-    left: dict[str, Decimal] = {}
+    left: dict[str | int, Decimal] = {}
     netted = []
     for one, other, one_open, other_open in connection.execute(pairs).fetchall():
         mine, theirs = left.setdefault(one, one_open), left.setdefault(other, other_open)
         if mine * theirs < 0:
             amount = min(abs(mine), abs(theirs)).copy_sign(mine)
             left[one], left[other] = mine - amount, theirs + amount
-            netted.append({"one": one, "other": other, "amount": f"{amount:f}"})
+            netted.append({"one": str(one), "other": str(other), "amount": f"{amount:f}"})
     shape = json.dumps([dict.fromkeys(("one", "other", "amount"), "VARCHAR")])
     connection.execute(f"SET VARIABLE netted = from_json(?, '{shape}')", [json.dumps(netted)])
     return f"""(

@@ -15,21 +15,20 @@ _NUMBERS = r"""list_filter([
 
 
 def offset(connection: Connection, role: str, balances: str) -> None:
-    """Adds to `offsets`. `balances` gives each `payment` and how much of it is `open`.
+    """Adds to `offsets`. `balances` gives rows of `sides`, with how much of each is `open`.
 
     A person's word comes first, then the refund's own pairing, a quoted number, an equal amount.
     """
     connection.execute(f"""
-        CREATE OR REPLACE TEMP TABLE balances AS FROM {balances} WHERE open <> 0;
         CREATE OR REPLACE TEMP TABLE nettable AS
-        SELECT payment, id, paid_on, currency, paired, party, amount, open
-        FROM balances JOIN sides USING (payment);
+        SELECT payment, row_id, id, paid_on, currency, paired, party, amount, open
+        FROM {balances} WHERE open <> 0;
         CREATE OR REPLACE TEMP TABLE alike AS
         WITH rows AS (
             FROM nettable WHERE paired IS NULL AND sign(open) = sign(amount)
                 AND party IN (SELECT party FROM nettable WHERE amount < 0 AND paired IS NULL)
         )
-        SELECT rows.*, description FROM rows JOIN corrected_rows USING (payment)
+        SELECT rows.*, description FROM rows JOIN corrected_rows USING (row_id)
     """)
     pairs = f"""
         WITH quoted AS MATERIALIZED ({_quoted(role)}), pairs AS (

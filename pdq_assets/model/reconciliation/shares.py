@@ -20,6 +20,6 @@ def links_as_settled(view: View) -> str:
         SELECT links.* REPLACE (coalesce(share, amount)::{MONEY} AS amount)
         FROM links LEFT JOIN (
             SELECT "order", payout, coalesce(sum(settlements.amount), 0) AS share
-            FROM matched LEFT JOIN settlements USING ("order", payout) GROUP BY ALL
+            FROM matched LEFT JOIN settlements USING (order_row, payout_row) GROUP BY ALL
         ) USING ("order", payout)
     )"""

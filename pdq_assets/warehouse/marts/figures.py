@@ -12,13 +12,13 @@ from pdq_assets.history.journal import digest, type_names
 from pdq_assets.model.currencies import assumed_currency
 from pdq_assets.model.deciding.register import define_close_register, define_decision_register
 from pdq_assets.model.reconciliation.lines import published_on
+from pdq_assets.model.reconciliation.packing import PARTS, define_packed
 from pdq_assets.model.scope import WHOLE, Scope, narrowed
 from pdq_assets.model.touched import rows_written, since
-from pdq_assets.model.view import PAYMENT_COUNT, View, define_view
+from pdq_assets.model.view import View, define_view
 from pdq_assets.project.folder import Project
-from pdq_assets.warehouse.marts.month_end import define_month_end
-from pdq_assets.warehouse.marts.reconciled import define_reconciled
 from pdq_assets.warehouse.marts.slices import payment_slices
+from pdq_assets.warehouse.marts.sums import define_sums
 from pdq_assets.warehouse.modelling.payment_views import PAYMENTS
 from pdq_resources.errors import PdqError
 from pdq_resources.sql import MONEY, Connection, identifier, literals
@@ -42,18 +42,12 @@ _QUERIES = {
     "splits": "FROM splits",
     "closes": "FROM close_register",
     "decisions": "FROM decision_register",
-    **{name: f"FROM {name}" for name in ("usual_lines", "unusual_lines", "payout_totals")},
+    **{part: f"FROM packed_lines WHERE part = '{part}'" for part in PARTS},
     "month_end": "FROM month_end",
     "totals": "FROM totals",
     "changes": "FROM touched",
     "publication": "FROM publication",
 }
-_TOTALS = f"""
-    CREATE TABLE totals AS
-    SELECT role, status, category, currency, count_if(allocation = 1) AS payments,
-        {PAYMENT_COUNT} AS payments_in_category, coalesce(sum(amount), 0) AS amount
-    FROM allocations GROUP BY ALL
-"""
 # The column by which a table's rows belong to a payment. The other tables are loaded whole.
 _PAYMENT_OF = {"payments": "payment", "links": "order_key"}
 
@@ -81,9 +75,8 @@ def load_figures(project: Project, registry: Registry, tables: Sequence[TableDef
         )
         state = moment | {"basis": _basis(view, moment), "spellings": _fix_spellings(bench)}
         with _joins_as_written(bench):
-            bench.execute(_TOTALS)
-            define_month_end(view)
-        define_reconciled(view)
+            define_sums(view)
+        define_packed(view)
         _define_landings(project, bench)
         scope = _scope_of_changes(view, held, state) if held else WHOLE
         is_partial = scope is not WHOLE

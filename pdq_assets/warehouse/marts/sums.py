@@ -1,4 +1,4 @@
-"""Spending beside the budget, by month, category and every dimension, for the mart `month_end`."""
+"""The tables `totals` and `month_end`, from one reading of the view."""
 
 from pdq_assets.model.budgets import budget_sql
 from pdq_assets.model.conversion import home_currency
@@ -6,9 +6,19 @@ from pdq_assets.model.query import Query, value_sql
 from pdq_assets.model.view import View
 from pdq_resources.sql import count, identifier, literal
 
+_SPENT = ("payments", "amount", "converted", "unconverted")
+# A split payment counts with its first part, and once in each category that has a part of it.
+_TOTALS = """
+    CREATE TABLE totals AS
+    SELECT role, status, category, paid_in AS currency, sum(payments) AS payments,
+        sum(if(split IS NULL, sums.payments, 0)) + count(DISTINCT split) AS payments_in_category,
+        coalesce(sum(amount), 0) AS amount
+    FROM sums GROUP BY ALL
+"""
 
-def define_month_end(view: View) -> None:
-    """Its measures add up over any of its other columns, within a currency."""
+
+def define_sums(view: View) -> None:
+    """`month_end` has spending beside the budget, by month, category and every dimension."""
     home = home_currency(view)
     has_rates = count(view.connection, "recorded_rates")
     query = Query(by=(), in_currency=home if has_rates else None)
@@ -24,15 +34,21 @@ def define_month_end(view: View) -> None:
         ) AS {identifier(each.name.lower())}, """
         for each in dimensions
     )
-    measures = ("payments", "amount", "budget", "converted", "unconverted", "converted_budget")
+    measures = (*_SPENT, "budget", "converted_budget")
     view.connection.execute(f"""
+        CREATE TABLE sums AS
+        SELECT role, status, split, category, category_group, {shared},
+            count_if(allocation = 1) AS payments, sum({paid}amount) AS amount,
+            sum(if({is_converted}, amount, 0)) AS converted,
+            sum(if(NOT {is_converted}, amount, 0)) AS unconverted
+        FROM {query.allocations(view)} GROUP BY ALL;
+        {_TOTALS};
         CREATE TABLE month_end AS
         WITH sides AS (
-            SELECT category, category_group, {shared},
-                count_if(allocation = 1) AS payments, sum({paid}amount) AS amount,
-                sum(amount) FILTER ({is_converted}) AS converted,
-                sum(amount) FILTER (NOT {is_converted}) AS unconverted
-            FROM {query.allocations(view)} WHERE {view.method.counts} GROUP BY ALL
+            SELECT * EXCLUDE (role, status, split) REPLACE (
+                {", ".join(f"sum({name}) AS {name}" for name in _SPENT)}
+            )
+            FROM sums WHERE {view.method.counts} GROUP BY ALL
             UNION ALL BY NAME
             SELECT if('category' IN grain, category, NULL) AS category,
                 if('category' IN grain, category_group, NULL) AS category_group, {shared},
