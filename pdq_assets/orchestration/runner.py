@@ -21,7 +21,7 @@ from pdq_assets.history.events import RunStarted
 from pdq_assets.history.journal import happened, latest
 from pdq_assets.internals.dagster_core import InMemoryJob, execute_run_iterator
 from pdq_assets.orchestration.execute import started_dbt
-from pdq_assets.orchestration.faults import record_fault, recording_faults
+from pdq_assets.orchestration.fault_log import record_fault, recording_faults
 from pdq_assets.orchestration.home import PROJECT_VARIABLE, dagster_instance
 from pdq_assets.orchestration.job import build_definitions
 from pdq_assets.project.folder import Project
