@@ -15,8 +15,10 @@ _DATE = r"\b\d{1,2}[./-]\d{1,2}[./-](?:20)?\d\d\b|\b20\d\d-[01]\d-[0-3]\d\b|\b\d
 _TOKEN = r"(?:\pL{1,4}[-/]?)?\d[\pL\d/-]*"
 _LABEL = rf"(?:[\s.:#№-]|{_NUMBER})*"
 _NOT_OWN = rf"(?:^|\PL)(?:{_SHARED})(?:[\s.:#№]|{_NUMBER})*{_TOKEN}"
-_QUOTED = rf"(?:^|\PL)(?:{_INVOICE}|ref){_LABEL}{_TOKEN}|[#№] ?{_TOKEN}|{_TOKEN}"
-_IS_LABELLED = rf"^\PL?(?:{_INVOICE}|ref)|^.?[#№]"
+# No Latin or Cyrillic letter. With `\PL` in its place, the search is ten times as slow.
+_GAP = "[^a-zß-öø-ɏЀ-ӿ]"
+_QUOTED = rf"(?:^|{_GAP})(?:{_INVOICE}|ref){_LABEL}{_TOKEN}|[#№] ?{_TOKEN}|{_TOKEN}"
+_IS_LABELLED = rf"^{_GAP}?(?:{_INVOICE}|ref)|^.?[#№]"
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 
 # A list of {number, origin} for a row of `payments`. The origin `invoice` means that a header or a
@@ -28,7 +30,7 @@ list_concat(
         FOR cell IN map_entries(other) IF regexp_full_match(cell.key, '{_HEADER}')],
     [{{
         number: regexp_extract(
-            regexp_replace(quoted, '^\PL?(?:{_INVOICE}|ref){_LABEL}', ''), '{_TOKEN}'),
+            regexp_replace(quoted, '^{_GAP}?(?:{_INVOICE}|ref){_LABEL}', ''), '{_TOKEN}'),
         origin: if(regexp_matches(quoted, '{_IS_LABELLED}'), 'invoice', 'text')
     }} FOR quoted IN regexp_extract_all(
         regexp_replace(lower(description[:500]), '{_DATE}|{_NOT_OWN}', ' ', 'g'), '{_QUOTED}'
@@ -52,8 +54,17 @@ ltrim(regexp_replace(number, '\D', '', 'g'), '0') AS digits,
 regexp_extract(compact, '^\D*') AS prefix, regexp_extract(compact, '\D*$') AS suffix
 """
 
+
+def _one_slip_apart(form: str) -> str:
+    """The edit distance is slow, so it is asked only where the lengths and bytes allow one slip."""
+    a, b = f"a.{form}", f"b.{form}"
+    return f"""if(
+        if(strlen({a}) = strlen({b}), hamming({a}, {b}) <= 2, abs(strlen({a}) - strlen({b})) = 1),
+        damerau_levenshtein({a}, {b}) = 1, false)"""
+
+
 # Of the forms of two numbers, `a` and `b`. 12A and 12B are two invoices, where 12 and 12A are one.
-LIKENESS = """
+LIKENESS = f"""
 CASE
     WHEN a.number = b.number THEN 'equal'
     WHEN a.compact = b.compact THEN 'respaced'
@@ -66,9 +77,8 @@ CASE
     WHEN least(length(a.digits), length(b.digits)) < 3 THEN NULL
     WHEN starts_with(a.digits, b.digits) OR starts_with(b.digits, a.digits) THEN 'suffixed'
     WHEN ends_with(a.digits, b.digits) OR ends_with(b.digits, a.digits) THEN 'prefixed'
-    WHEN damerau_levenshtein(a.digits, b.digits) = 1 THEN 'mistyped'
+    WHEN {_one_slip_apart("digits")} THEN 'mistyped'
     -- A slip among leading zeros.
-    WHEN contains(a.compact || b.compact, '00') AND damerau_levenshtein(a.compact, b.compact) = 1
-        THEN 'mistyped'
+    WHEN contains(a.compact || b.compact, '00') AND {_one_slip_apart("compact")} THEN 'mistyped'
 END
 """

@@ -18,7 +18,7 @@ charges AS MATERIALIZED (
     SELECT * EXCLUDE (other), hash({SERIES}) AS series, {NUMBERS} AS numbers, {PERIOD} AS period
     FROM repeated WHERE amount > 0
 ),
-written AS (
+written AS MATERIALIZED (
     SELECT *, {FORMS} FROM (
         SELECT series, equals, row_id, paid_on, unnest(numbers, recursive := true) FROM charges
     )
