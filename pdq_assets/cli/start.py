@@ -10,6 +10,9 @@ INTERRUPTED = 128 + signal.SIGINT
 def main() -> None:
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:  # as a background job has it
         signal.signal(signal.SIGINT, _stop)
+    # LightGBM imports scikit-learn if it can, for wrappers that pdq never uses. That takes longer
+    # than training on small books, and `None` makes the import fail.
+    sys.modules.setdefault("sklearn", None)  # type: ignore[arg-type]
     try:
         from pdq_assets.cli.main import main as run_command
 

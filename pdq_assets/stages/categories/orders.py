@@ -7,7 +7,7 @@ from pdq_assets.model.methods import current_method
 from pdq_assets.model.natures import NOT_PAYMENTS
 from pdq_assets.model.splits import chosen_categories
 from pdq_assets.model.view import View
-from pdq_assets.stages.categories.learning.version import COLUMN
+from pdq_assets.stages.categories.learning.version import COLUMN, MAX_TEXT_CHARACTERS
 from pdq_resources.sql import Connection, identifier, literal, literals
 
 if TYPE_CHECKING:
@@ -31,35 +31,42 @@ ORDERS = f"""(
 
 LABELS = f"(FROM {ORDERS} JOIN spellings USING (spelling))"
 
-# How many of the latest verified orders training reads, and how many older ones.
+# Training reads the text of the latest verified orders and of some older ones. Of the others it
+# reads the rest, which is cheap: without their suppliers' history, accuracy would fall with size.
 LATEST_LABELS = 60_000
 OLDER_LABELS = 40_000
+MOST_LABELS = 2_000_000
 # How many verified orders, and how many others, show what the columns and words are like.
 SAMPLED = 3_000
+MOST_PAYOUTS = 5  # of one order, whose text is read
 
 # One join at a time, since several in one query can run out of memory instead of spilling. Text
 # comes last, so that it is read only from the row groups that hold these rows.
-_PAID_BY = """
+_PAID_BY = f"""
 CREATE OR REPLACE TABLE paid_by AS
 SELECT row_id AS order_row, payout FROM recorded_links JOIN to_describe ON payment = "order"
-WHERE accepted;
+WHERE accepted AND with_text;
 CREATE OR REPLACE TABLE paid_by AS
 SELECT order_row, payout, row_id FROM recorded_rows JOIN paid_by ON payout = payment
 WHERE role = 'payouts';
 CREATE OR REPLACE TABLE paid_by AS
-SELECT order_row, payout, description FROM recorded_rows JOIN paid_by USING (row_id);
+SELECT order_row, payout, description
+FROM (SELECT row_id, left(description, {MAX_TEXT_CHARACTERS}) AS description FROM recorded_rows)
+JOIN paid_by USING (row_id);
 """
 
-_DESCRIBED = """
-SELECT to_describe.payment, paid_on, amount::DOUBLE AS amount, payee, description, account,
-    supplier, payout_text, {cells} to_describe.category
+_DESCRIBED = f"""
+SELECT to_describe.payment, paid_on, amount::DOUBLE AS amount, payee,
+    if(with_text, left(description, {MAX_TEXT_CHARACTERS}), NULL) AS description, account,
+    supplier, left(array_to_string(payout_texts, ' '), {MAX_TEXT_CHARACTERS}) AS payout_text,
+    {{cells}} to_describe.category
 FROM corrected_rows JOIN to_describe USING (row_id)
 LEFT JOIN suppliers USING (payee)
 LEFT JOIN (
-    SELECT order_row, string_agg(description, ' ' ORDER BY payout) AS payout_text FROM paid_by
-    WHERE order_row {among} GROUP BY order_row
+    SELECT order_row, min_by(description, payout, {MOST_PAYOUTS}) AS payout_texts FROM paid_by
+    WHERE order_row {{among}} GROUP BY order_row
 ) ON order_row = row_id
-WHERE row_id {among}
+WHERE row_id {{among}}
 ORDER BY row_id
 """
 
@@ -67,7 +74,7 @@ ORDER BY row_id
 def described(view: View, chosen: str, columns: Sequence[str]) -> "pa.Table":
     """The model's input, given a query for some `row_id`, `payment` and `category`."""
     _gather(view.connection, chosen)
-    return _read(view, columns, "IS NOT NULL")
+    return _read(view, columns)
 
 
 def described_in_blocks(
@@ -83,55 +90,50 @@ def described_in_blocks(
         yield _read(view, columns, f"BETWEEN {first} AND {last}")
 
 
-def _read(view: View, columns: Sequence[str], among: str) -> "pa.Table":
+def _read(view: View, columns: Sequence[str], among: str = "IS NOT NULL") -> "pa.Table":
     dimensions = {field.name: field.sql for field in view.fields.dimensions}
     cells = "".join(
-        f"{dimensions.get(name, f'other[{literal(name)}]')} AS {identifier(COLUMN + name)}, "
+        f"left({dimensions.get(name, f'other[{literal(name)}]')}, {MAX_TEXT_CHARACTERS})"
+        f" AS {identifier(COLUMN + name)}, "
         for name in columns
     )
     return view.connection.sql(_DESCRIBED.format(cells=cells, among=among)).to_arrow_table()
 
 
-def _gather(connection: Connection, chosen: str) -> None:
-    connection.execute(
-        f"CREATE OR REPLACE TABLE to_describe AS SELECT row_id, payment, category FROM ({chosen})"
-    )
+def _gather(connection: Connection, chosen: str, with_text: str = "true") -> None:
+    connection.execute(f"""
+        CREATE OR REPLACE TABLE to_describe AS
+        SELECT row_id, payment, category, {with_text} AS with_text FROM ({chosen})
+    """)
     connection.execute(_PAID_BY)
 
 
 def sample_orders(connection: Connection) -> None:
     """Makes `sampled`. A payment's key is a hash, so the first by key are a random sample."""
+    first = f"ORDER BY payment LIMIT {SAMPLED}"
     connection.execute(f"""
-        CREATE TABLE sampled AS
-        SELECT unnest(min_by({{row_id: row_id, payment: payment, category: category}}, payment,
-            {SAMPLED}), recursive := true)
-        FROM {ORDERS} LEFT JOIN spellings USING (spelling) GROUP BY category IS NULL
+        CREATE TABLE sampled AS (SELECT row_id, payment, category FROM labels {first})
+        UNION ALL (SELECT row_id, payment, NULL FROM {ORDERS} WHERE spelling IS NULL {first})
     """)
 
 
-def unverified_sample(view: View, columns: Sequence[str]) -> "pa.Table":
-    return described(view, "FROM sampled WHERE category IS NULL", columns)
-
-
-def to_learn_from(view: View, labels: str, columns: Sequence[str]) -> "pa.Table":
-    """The latest labels, and older ones spread over the categories, then over their payees."""
-    recency = "paid_on DESC, payment"
-    return described(
-        view,
-        f"""
-        WITH labels AS MATERIALIZED (
-            SELECT row_id, payment, paid_on, category, hash(payee) AS payee FROM {labels}
+def to_learn_from(view: View, labels: str, columns: Sequence[str]) -> "tuple[pa.Table, pa.Table]":
+    """The labels, and the unverified orders of `sampled`."""
+    chosen = f"""
+        WITH dated AS MATERIALIZED (
+            SELECT row_id, payment, category,
+                row_number() OVER (ORDER BY paid_on DESC, payment) AS age
+            FROM {labels}
         ),
-        latest AS MATERIALIZED (FROM labels ORDER BY {recency} LIMIT {LATEST_LABELS}),
-        older AS (
-            SELECT *, row_number() OVER (PARTITION BY category, payee ORDER BY {recency}) AS turn
-            FROM labels ANTI JOIN latest USING (row_id)
-        )
-        FROM latest UNION ALL (
-            SELECT * EXCLUDE (turn) FROM older
-            ORDER BY row_number() OVER (PARTITION BY category ORDER BY turn, {recency}), category
+        spread AS (
+            SELECT age FROM dated WHERE age > {LATEST_LABELS}
+            ORDER BY row_number() OVER (PARTITION BY category ORDER BY age), category
             LIMIT {OLDER_LABELS}
         )
-        """,
-        columns,
-    )
+        SELECT row_id, payment, category, age <= {LATEST_LABELS} OR age IN (FROM spread) AS is_read
+        FROM dated WHERE is_read OR age <= {MOST_LABELS}
+        UNION ALL SELECT *, true FROM sampled WHERE category IS NULL
+    """
+    _gather(view.connection, chosen, with_text="is_read")
+    orders = _read(view, columns)
+    return orders.filter(orders["category"].is_valid()), orders.filter(orders["category"].is_null())

@@ -1,6 +1,7 @@
 """When to train again, and whether the new model takes over."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from pdq_assets.history.adopted import adopted_model, model_bytes
 from pdq_assets.history.batches import ROWS, changes_sql
@@ -17,7 +18,6 @@ from pdq_assets.stages.categories.orders import (
     SAMPLED,
     sample_orders,
     to_learn_from,
-    unverified_sample,
 )
 from pdq_resources.memory import release_memory
 from pdq_resources.sql import count
@@ -28,28 +28,33 @@ SMALL_ORDERS = 20_000
 ENOUGH_SHARE = 0.05
 ENOUGH_DECISIONS = 25
 
-_CHECKSUM = f"""
+_CHECKSUM = """
 SELECT bit_xor(md5_number(concat_ws(' ', payment, category, nullif(supplier, payee))))
-FROM {LABELS} LEFT JOIN suppliers USING (payee)
+FROM labels LEFT JOIN suppliers USING (payee)
 """
+
+
+class Tally(NamedTuple):
+    orders: int
+    labels: int
+    decided: int  # labels that people set since the last training
 
 
 def retrain_if_due(view: View) -> None:
     project, connection = view.project, view.connection
-    counted = f"SELECT category, count(*) FROM {ORDERS} LEFT JOIN spellings USING (spelling)"
-    uses = dict(connection.execute(f"{counted} GROUP BY 1").fetchall())
-    unverified = min(uses.pop(None, 0), SAMPLED)
-    labels = sum(uses.values())
     last, adopted = latest(project, ModelTrained, subject=PURPOSE), adopted_model(project, PURPOSE)
+    in_labels, tally = _count_labels(view, Evaluation.of(last.event).through if last else 0)
+    labels, unverified = tally.labels, min(tally.orders - tally.labels, SAMPLED)
     in_use = Evaluation.of(adopted.event) if adopted and adopted.event.object else None
     # A model that cannot be read, or gives a category that no label has any more, has to go.
-    must_go = in_use and (in_use.format != VERSION or set(in_use.known_categories) - set(uses))
+    must_go = in_use and (in_use.format != VERSION or set(in_use.known_categories) - in_labels)
     outgrown = last and in_use and _is_outgrown(last.event, unverified)
     if must_go:
         in_use = None
-    elif last and in_use and not outgrown and not _enough_changed(view, last.event, labels):
+    elif last and in_use and not outgrown and not _enough_changed(view, last.event, tally):
         return
-    checksum = connection.execute(_CHECKSUM).fetchall()[0][0] if labels else None
+    connection.execute(f"CREATE TABLE labels AS FROM {LABELS}")
+    [(checksum,)] = connection.execute(_CHECKSUM).fetchall()
     is_same = digest(checksum) == (last.event.labels_digest if last else digest(None))
     if is_same and not must_go and not outgrown:
         return
@@ -78,6 +83,19 @@ def retrain_if_due(view: View) -> None:
     record(project, event)
 
 
+def _count_labels(view: View, since: int) -> tuple[set[str], Tally]:
+    """The categories that labels have, and the counts, in one pass over the orders."""
+    [(categories, *counts)] = view.connection.execute(f"""
+        SELECT list(category) FILTER (category IS NOT NULL), sum(orders), sum(labels), sum(decided)
+        FROM (
+            SELECT category, count(*) AS orders, count(category) AS labels,
+                count(*) FILTER (category_event > {since}) AS decided
+            FROM {ORDERS} LEFT JOIN spellings USING (spelling) GROUP BY category
+        )
+    """).fetchall()
+    return set(categories or ()), Tally(*(number or 0 for number in counts))
+
+
 def _is_outgrown(last: ModelTrained, unverified: int) -> bool:
     """Whether it saw too few unverified payments to tell commonplace words and leaking columns."""
     then = Evaluation.of(last)
@@ -85,16 +103,15 @@ def _is_outgrown(last: ModelTrained, unverified: int) -> bool:
     return first_arrived or last.labels + unverified > 2 * (last.labels + then.unverified)
 
 
-def _enough_changed(view: View, last: ModelTrained, labels: int) -> bool:
+def _enough_changed(view: View, last: ModelTrained, tally: Tally) -> bool:
     connection, since = view.connection, Evaluation.of(last).through
-    if labels <= SMALL_LABELS and count(connection, ORDERS) <= SMALL_ORDERS:
+    if tally.labels <= SMALL_LABELS and tally.orders <= SMALL_ORDERS:
         return True
-    decided = count(connection, f"{ORDERS} WHERE category_event > {since}")
     written = changes_sql(view.project, ROWS, after=since, until=view.seq)
     arrived = count(connection, f"{written} WHERE category IS NOT NULL AND standing = 'current'")
-    changed = max(decided + arrived, abs(labels - last.labels))
+    changed = max(tally.decided + arrived, abs(tally.labels - last.labels))
     return (
-        decided >= ENOUGH_DECISIONS
+        tally.decided >= ENOUGH_DECISIONS
         or changed >= ENOUGH_SHARE * last.labels
         or _taken_back(view, since)
     )
@@ -115,18 +132,17 @@ def _try_against(view: View, model: bytes, since: int, columns: Sequence[str]) -
     with open_view(view.project, since, draft=True) as then:
         query = f"SELECT payment, category FROM {LABELS}"
         view.connection.register("learned", then.connection.sql(query).to_arrow_table())
-    lost = f"learned ANTI JOIN {LABELS} USING (payment, category)"
+    lost = "learned ANTI JOIN labels USING (payment, category)"
     if _taken_back(view, since) and count(view.connection, lost):
         return None
-    return run_trial(view, model, columns, labels=LABELS, learned="learned")
+    return run_trial(view, model, columns, labels="labels", learned="learned")
 
 
 def _train(view: View, evaluation: Evaluation) -> tuple[str, Evaluation]:
     from pdq_assets.stages.categories.learning.artefact import save
     from pdq_assets.stages.categories.learning.training import train
 
-    columns = evaluation.columns
-    model = train(to_learn_from(view, LABELS, columns), unverified_sample(view, columns))
+    model = train(*to_learn_from(view, "labels", evaluation.columns))
     found = {
         "known_categories": tuple(model.categories),
         "scores": score(model.held_out.verified, model.held_out.predicted),

@@ -1,6 +1,7 @@
 """Draws the spot checks: a random sample of the payments that pass without review."""
 
-from pdq_assets.history.batches import SPOT_CHECKS, record_batch
+from pdq_assets.history.batches import PREDICTIONS, SPOT_CHECKS, record_batch
+from pdq_assets.model import touched
 from pdq_assets.model.scope import Scope
 from pdq_assets.model.splits import chosen_categories
 from pdq_assets.model.view import View
@@ -30,11 +31,13 @@ FROM answered UNION (
 """
 
 
-def draw_spot_checks(view: View, predictions: str, through: int) -> None:
+def draw_spot_checks(view: View, predictions: str, since: int, through: int) -> None:
     """An answered one is kept with the category that was asked about, whatever the model learns."""
     connection = view.connection
+    if since and _stands(view, since):
+        return
     connection.execute(f"""
-        CREATE TABLE passed AS FROM {predictions} WHERE NOT needs_review
+        CREATE TABLE passed AS SELECT * EXCLUDE (because) FROM {predictions} WHERE NOT needs_review
         ORDER BY {_TICKET} LIMIT {MOST_CONSIDERED}
     """)
     if not count(connection, "passed") and not count(connection, SPOT_CHECKS.name):
@@ -46,3 +49,12 @@ def draw_spot_checks(view: View, predictions: str, through: int) -> None:
         connection.execute(f"FROM {SPOT_CHECKS.name}").fetchall()
     ):
         record_batch(view.project, connection, SPOT_CHECKS, "drawn", through=through)
+
+
+def _stands(view: View, since: int) -> bool:
+    """Whether the sample is full, and no payment touched since could join it or leave it."""
+    if count(view.connection, SPOT_CHECKS.name) < MOST_DRAWN:
+        return False
+    highest = f"(SELECT max({_TICKET}) FROM {SPOT_CHECKS.name})"
+    news = touched.since(view, since, [t for t in touched.SHOWN if t is not PREDICTIONS])
+    return not count(view.connection, f"{news} WHERE {_TICKET} <= {highest}")

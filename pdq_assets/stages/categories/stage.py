@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pdq_assets.history.adopted import adopted_model
@@ -39,6 +41,8 @@ from pdq_resources.sql import count, parquet
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from pdq_assets.stages.categories.learning.training import CategoryModel
+
 BLOCK_ROWS = 100_000
 
 _INPUTS = (
@@ -71,6 +75,7 @@ def _plan(project: Project) -> list[Block]:
     if not happened(project, *_INPUTS, after=since):
         return []
     with open_view(project, draft=True) as view:
+        view.connection.execute("CREATE TEMP TABLE natures AS FROM natures")  # it is read often
         retrain_if_due(view)
         suggest_statuses(view, since)
         model = adopted_model(project, PURPOSE)
@@ -85,9 +90,21 @@ def stale_scope(view: View, since: int) -> str:
     """A condition for the payments whose predictions may be outdated; all, with `since` at 0."""
     if not since:
         return "true"
-    stale = touched.since(view, since, (ROWS, NATURES, SUPPLIERS, LINKS))
-    view.connection.execute(f"CREATE TABLE stale AS {stale}")
-    return "payment IN (FROM stale)"
+    connection, read = view.connection, (ROWS, NATURES, SUPPLIERS, LINKS)
+    changed = touched.since(view, since, read, topics=("correction", "supplier"))
+    connection.execute(f"CREATE TABLE stale AS {changed}")
+    # Any other decision leaves a prediction as it is, unless it settles whether one is needed.
+    connection.execute(
+        f"CREATE TABLE overlaid AS {touched.since(view, since, ())} EXCEPT FROM stale"
+    )
+    if count(connection, "overlaid"):
+        is_overlaid = "payment IN (FROM overlaid)"
+        connection.execute(f"""
+            INSERT INTO stale FROM overlaid EXCEPT
+            SELECT payment FROM {ORDERS} WHERE {is_overlaid} AND spelling IS NULL
+                AND payment IN (SELECT payment FROM {PREDICTIONS.name} WHERE {is_overlaid})
+        """)
+    return "payment IN (FROM stale)" if count(connection, "stale") else "false"
 
 
 def _cut_or_score(view: View, task: Task, columns: Sequence[str]) -> list[Block]:
@@ -127,11 +144,18 @@ def _finish(project: Project, outcomes: Sequence[Outcome]) -> None:
 
 
 def _scored(project: Project, task: Task, payments: "pa.Table") -> "pa.Table":
-    from pdq_assets.stages.categories.learning.artefact import load
     from pdq_assets.stages.categories.learning.predicting import predict_with
 
-    model = load(project.store.path(str(task.model_object)).read_bytes())
+    model = _loaded(project.store.path(str(task.model_object)))
     return predict_with(model, payments, task.target_precision)
+
+
+@lru_cache(maxsize=1)
+def _loaded(model: Path) -> "CategoryModel":
+    """Once for all the blocks. An object's name is its content's hash, so it is never stale."""
+    from pdq_assets.stages.categories.learning.artefact import load
+
+    return load(model.read_bytes())
 
 
 def _stored(project: Project, rows: "pa.Table") -> str:
@@ -147,10 +171,11 @@ def _stored(project: Project, rows: "pa.Table") -> str:
 
 def _record(view: View, task: Task, predicted: str | None, scope: str) -> None:
     """The batch marks the whole stage as done."""
+    _loaded.cache_clear()
     nothing = PREDICTIONS.no_rows()
     new = f"(SELECT *, {task.model} AS model FROM {predicted})" if predicted else nothing
     kept = f"FROM {PREDICTIONS.name} WHERE NOT ({scope})"
-    draw_spot_checks(view, f"(FROM {new} UNION ALL {kept})", task.through)
+    draw_spot_checks(view, f"(FROM {new} UNION ALL {kept})", task.since, task.through)
     record_batch(
         view.project,
         view.connection,

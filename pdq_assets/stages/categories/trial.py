@@ -9,7 +9,7 @@ from pdq_assets.stages.categories.evaluation import Trial
 from pdq_assets.stages.categories.learning.artefact import load
 from pdq_assets.stages.categories.learning.predicting import predict_with
 from pdq_assets.stages.categories.learning.training import CategoryModel, train
-from pdq_assets.stages.categories.orders import described, to_learn_from, unverified_sample
+from pdq_assets.stages.categories.orders import described, to_learn_from
 from pdq_resources.sql import count
 
 FEWEST_NEW_LABELS = 40
@@ -45,10 +45,8 @@ def run_trial(
             ORDER BY md5(payment) LIMIT {tried // 2}
         )
     """)
-    challenger = train(
-        to_learn_from(view, f"(FROM {labels} ANTI JOIN tried USING (payment))", columns),
-        unverified_sample(view, columns),
-    )
+    taught = f"(FROM {labels} ANTI JOIN tried USING (payment))"
+    challenger = train(*to_learn_from(view, taught, columns))
     payments = described(view, "FROM tried", columns)
     recorded = dict(connection.execute("SELECT payment, predicted FROM tried").fetchall())
     outcomes = [

@@ -2,6 +2,7 @@ import pytest
 
 from pdq_assets.model.spot_checks import SpotChecks
 from pdq_assets.model.view import open_view
+from pdq_assets.stages.categories import retraining
 from pdq_assets.stages.checks.check import Examined
 from pdq_assets.stages.checks.model_checks import sampled_error
 from tests.stages.categories.made_up import by_id, purchases, send
@@ -38,6 +39,17 @@ def test_a_stable_sample_of_what_passed_is_asked_about_and_its_error_reported(de
     page = desk.outside / "report.html"
     desk.pdq("report", "--format", "html", "--output", page)
     assert said in page.read_text()
+
+
+def test_a_payment_that_leaves_a_full_sample_is_replaced(desk, monkeypatch):
+    monkeypatch.setattr(retraining, "SMALL_LABELS", 10)
+    send(desk, "a.csv", purchases(90), purchases(1300, start=90))
+    before = waiting(desk)
+    [leaving] = desk.rows("review", "show", next(iter(before)))
+    desk.pdq("exclude", leaving["payment"], "--reason", "private")
+    desk.refresh()
+    after = waiting(desk)
+    assert (len(after), len(after.keys() & before.keys())) == (60, 59)
 
 
 def test_the_interval_agrees_with_scipy():

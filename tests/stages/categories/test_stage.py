@@ -64,6 +64,11 @@ def test_a_large_project_waits_for_enough_labels_and_predicts_only_new_rows(desk
     assert len(models(desk)) == 1
     batch = latest(desk.project, PredictionsBatch).event
     assert (batch.rows, batch.revised_rows) == (6, 1)
+    with monkeypatch.context() as patched:
+        patched.setattr(stage, "_scored", None)  # a status changes nothing that the model reads
+        desk.pdq("exclude", "spend:P101", "--reason", "private")
+        desk.refresh()
+    assert by_id(desk)["P101"]["category_by"] == "model"
     send(desk, "c.csv", purchases(4, start=300))
     assert [model.labels for model in models(desk)] == [100, 107]
     desk.pdq("withdraw", "b.csv")
@@ -184,7 +189,7 @@ def test_predictions_kept_up_to_date_equal_those_made_afresh(desk, monkeypatch):
     assert predictions(desk.project) == kept
 
 
-def test_training_reads_the_latest_labels_and_older_ones_of_every_category(desk, monkeypatch):
+def test_training_reads_every_payee_and_the_latest_texts_of_every_category(desk, monkeypatch):
     monkeypatch.setattr(orders, "LATEST_LABELS", 8)
     monkeypatch.setattr(orders, "OLDER_LABELS", 7)
     rows = purchases(80)
@@ -192,7 +197,11 @@ def test_training_reads_the_latest_labels_and_older_ones_of_every_category(desk,
     desk.pdq("add", desk.file("a.csv", lines(rows), LABELLED_HEADER), "--source", "spend")
     take_in_files(desk.project)
     with open_view(desk.project, draft=True) as view:
-        read = orders.to_learn_from(view, orders.LABELS, ()).to_pylist()
+        view.connection.execute(f"CREATE TABLE labels AS FROM {orders.LABELS}")
+        orders.sample_orders(view.connection)
+        labelled, _ = orders.to_learn_from(view, "labels", ())
+    assert labelled["payee"].to_pylist() == [row["payee"] for row in rows]
+    read = [row for row in labelled.to_pylist() if row["description"]]
     assert [row["description"] for row in read[7:]] == [row["description"] for row in rows[-8:]]
-    older = {(row["category"], row["payee"]) for row in read[:7]}
-    assert Counter(name for name, _ in older) == {"Legal": 1, "Fuel": 2, "Rent": 2, "Food": 2}
+    older = Counter(row["category"] for row in read[:7])
+    assert older == {"Legal": 1, "Fuel": 2, "Rent": 2, "Food": 2}

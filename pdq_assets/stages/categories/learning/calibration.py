@@ -4,14 +4,18 @@ The fit is regularised towards the identity, so that a few held-out payments cha
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
 
 from pdq_assets.columnar.arrays import Array
 from pdq_assets.columnar.hashing import chain_hash
+from pdq_assets.stages.categories.learning.candidates import Shortlists
+from pdq_assets.stages.categories.learning.regression import fit_weights
 
 L2_PENALTY = 2.0
+LEAST_SLOPE = 0.1
 # The target holds on average, so sure payments could carry very doubtful ones past review. None
 # passes whose own error rate is over about this many times the target's.
 MOST_ERROR_RATIO = 3.5
@@ -29,17 +33,13 @@ class Calibration:
 
     @classmethod
     def fit(cls, probabilities: Array, right: Array, weights: Array) -> "Calibration":
-        from scipy.optimize import minimize
-
-        inputs, identity = _inputs(probabilities), np.array([1.0, 0.0])
-
-        def loss(coefficients: Array) -> tuple[float, Array]:
-            log_odds, moved = inputs @ coefficients, coefficients - identity
-            value = weights @ (np.logaddexp(0, log_odds) - log_odds * right)
-            gradient = inputs.T @ (weights * (expit(log_odds) - right)) + L2_PENALTY * moved
-            return value + L2_PENALTY * (moved @ moved) / 2, gradient
-
-        coefficients = minimize(loss, identity, jac=True, bounds=[(0.1, None), (None, None)]).x
+        alone = Shortlists(np.arange(len(right)), np.zeros(len(right), int), {})
+        fit = partial(fit_weights, alone, _inputs(probabilities), right, weights)
+        coefficients = fit(prior=np.array([1.0, 0.0]), penalty=L2_PENALTY)
+        if coefficients[0] < LEAST_SLOPE:  # held there, by a penalty that nothing outweighs
+            coefficients = fit(
+                prior=np.array([LEAST_SLOPE, 0.0]), penalty=np.array([1e9, L2_PENALTY])
+            )
         levels, level = np.unique(-_confidence(coefficients, probabilities), return_inverse=True)
         tried, correct = (np.bincount(level, by).cumsum() for by in (weights, weights * right))
         return cls(coefficients, -levels, tried, correct)

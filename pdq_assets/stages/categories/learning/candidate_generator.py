@@ -6,15 +6,14 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from pdq_assets.columnar.arrays import Array
-from pdq_assets.columnar.groups import group_rank
 from pdq_assets.stages.categories.learning.candidates import Shortlists
 from pdq_assets.stages.categories.learning.examples import TrainingSet
+from pdq_assets.stages.categories.learning.hyperparameters import Hyperparameters
 from pdq_assets.stages.categories.learning.keys import PaymentKeys
 from pdq_assets.stages.categories.learning.ngrams import Terms
 from pdq_assets.stages.categories.learning.target_encoding import TargetEncoder
 from pdq_assets.stages.categories.learning.text_model import TextModel
 
-MAX_CANDIDATES = 10
 TEXT_WEIGHT = 2.0  # of each of the two text models
 MAIN_KEYS = ("payee", "wording", "payee_wording", "payee_amount")
 
@@ -26,7 +25,7 @@ class CandidateGenerator:
     co_occurrence: csr_array  # categories by categories: how often they share a payee
     size_mean: Array
     size_deviation: Array
-    widest_gap: float
+    params: Hyperparameters
 
     @classmethod
     def fit(cls, training: TrainingSet, text: TextModel | None = None) -> "CandidateGenerator":
@@ -47,7 +46,7 @@ class CandidateGenerator:
         usual = np.bincount(labels, size, categories) / np.maximum(uses, 1)
         squares = np.bincount(labels, (size - usual[labels]) ** 2, categories)
         spread = np.sqrt((squares + 2) / (uses + 1))
-        return cls(text, encoders, co_occurrence, usual, spread, training.params.widest_gap)
+        return cls(text, encoders, co_occurrence, usual, spread, training.params)
 
     def propose(self, rows: PaymentKeys, terms: Terms) -> Shortlists:
         places = {name: encoder.places(rows.keys[name]) for name, encoder in self.encoders.items()}
@@ -59,9 +58,7 @@ class CandidateGenerator:
         base_score = TEXT_WEIGHT * (text + wording) + votes + sum(shares.values())
         base_score[:, self.encoders["any"].counts.toarray()[0] == 0] = -np.inf
         gap = base_score.max(axis=1, keepdims=True) - base_score
-        row, category = np.nonzero(gap < self.widest_gap)
-        few = group_rank(row, base_score[row, category]) < MAX_CANDIDATES
-        row, category = row[few], category[few]
+        row, category = np.nonzero(self._is_shortlisted(gap))
         share = np.exp(-gap[row, category])
         share /= np.bincount(row, share)[row]
         softmax = csr_array((share, (row, category)), shape=base_score.shape)
@@ -88,3 +85,9 @@ class CandidateGenerator:
         }
         measures = {name: np.asarray(values, np.float32) for name, values in features.items()}
         return Shortlists(row, category, proposed.features | measures)
+
+    def _is_shortlisted(self, gap: Array) -> Array:
+        is_near, most = gap < self.params.widest_gap, self.params.candidates
+        crowded = np.flatnonzero(is_near.sum(axis=1) > most)
+        is_near[crowded[:, None], np.argsort(gap[crowded], kind="stable")[:, most:]] = False
+        return is_near

@@ -28,7 +28,7 @@ class Shortlists:
         )
 
     @cached_property
-    def _starts(self) -> Array:
+    def starts(self) -> Array:
         return np.flatnonzero(is_first(self.row))
 
     def columns(self, names: Iterable[str]) -> Array:
@@ -36,7 +36,7 @@ class Shortlists:
 
     def best(self, scores: Array) -> Array:
         """For each payment, its first candidate with the highest score."""
-        highest = np.maximum.reduceat(scores, self._starts)
+        highest = np.maximum.reduceat(scores, self.starts)
         top = np.flatnonzero(scores == highest[self.row])
         return top[is_first(self.row[top])]
 
@@ -46,7 +46,7 @@ class Shortlists:
         others = scores.copy()
         others[best] = -np.inf
         rival = scores[best][self.row]
-        rival[best] = np.maximum.reduceat(others, self._starts)
+        rival[best] = np.maximum.reduceat(others, self.starts)
         return np.asarray(scores - rival)
 
     def probabilities(self, log_odds: Array) -> Array:

@@ -11,15 +11,13 @@ from pdq_assets.columnar.groups import group_rank, last_of_each
 from pdq_assets.columnar.hashing import chain_hash
 from pdq_assets.stages.categories.learning.hyperparameters import Hyperparameters, params_for
 from pdq_assets.stages.categories.learning.keys import (
-    CHUNK_ROWS,
-    MOST_THREADS,
     Fields,
     PaymentKeys,
+    in_chunks,
     keys_of,
     split_fields,
 )
 from pdq_assets.stages.categories.learning.ngrams import Terms, take_terms, terms_of
-from pdq_resources.threads import on_cores
 
 # How many of the latest payments the text models read, and how many distinct older ones.
 FOR_TEXT = (20_000, 10_000)
@@ -52,8 +50,7 @@ class Examples:
     def of(cls, labelled: pa.Table) -> "Examples":
         categories = sorted(pc.unique(labelled["category"]).to_pylist())
         labels = pc.index_in(labelled["category"], pa.array(categories)).to_numpy()
-        chunks = (labelled.slice(at, CHUNK_ROWS) for at in range(0, len(labelled), CHUNK_ROWS))
-        parts = on_cores(lambda chunk: keys_of(chunk, split_fields(chunk)), chunks, MOST_THREADS)
+        parts = in_chunks(lambda chunk: keys_of(chunk, split_fields(chunk)), labelled)
         rows = PaymentKeys.join(parts)
         day = labelled["paid_on"].cast(pa.date32()).cast(pa.int32()).fill_null(0).to_numpy()
         # A day's rows are shuffled by content, since a file may be sorted by category.
@@ -86,7 +83,7 @@ class Examples:
         sample_weight = 1 + np.log(repeats[index_of(kinds, alike[distinct])])
         return TrainingSet(
             categories=len(self.categories),
-            rows=self.rows.take(np.arange(end)),
+            rows=self.rows.take(slice(end)),
             labels=self.labels[:end],
             terms=take_terms(self.terms, np.concatenate([distinct, len(self.with_text) + seen])),
             text_labels=np.concatenate([self.labels[earlier[distinct]], seen]),
@@ -101,13 +98,13 @@ class Examples:
 
 
 def _subsample(rows: PaymentKeys, labels: Array, latest: int, older: int) -> Array:
-    """The latest rows, and older ones spread over the categories, then over their payees."""
+    """The latest rows, and distinct older ones, of which each category gives its latest in turn."""
     cut = len(rows) - latest
     if cut <= older:
         return np.arange(len(rows))
-    payee = chain_hash(rows.keys["payee"], labels)
-    distinct = last_of_each(chain_hash(payee, rows.keys["wording"]))
+    wording = rows.keys["wording"]
+    distinct = last_of_each(chain_hash(chain_hash(rows.keys["payee"], labels), wording))
     distinct = distinct[distinct < cut]
-    merit = np.isin(distinct, last_of_each(payee)) + distinct / cut
+    merit = distinct + cut * (wording[distinct] != 0)
     chosen = distinct[np.argsort(group_rank(labels[distinct], merit), kind="stable")[:older]]
     return np.concatenate([np.sort(chosen), np.arange(cut, len(rows))])

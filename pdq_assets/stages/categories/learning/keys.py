@@ -1,7 +1,9 @@
 """Payments as their amounts and hashed categorical keys, for target encoding."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from math import ceil
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,14 +14,17 @@ from pdq_assets.columnar.groups import places_in_runs
 from pdq_assets.columnar.hashing import chain_hash
 from pdq_assets.stages.categories.learning.version import COLUMN
 from pdq_assets.stages.categories.learning.words import Words, split_words
+from pdq_resources.threads import on_cores
 
 CHUNK_ROWS = 25_000
+CHUNK_BYTES = 6_000_000
 MOST_THREADS = 4  # each holds a chunk's arrays
 TEXT_FIELDS = ("payee", "description", "account", "payout_text")
 SIZES_PER_LOG_UNIT = 1.5  # amounts of one size are within about a factor of two
 LARGEST_AMOUNT = 1e15
 
 Fields = dict[str, Words]
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -30,7 +35,7 @@ class PaymentKeys:
     def __len__(self) -> int:
         return len(self.amount)
 
-    def take(self, chosen: Array) -> "PaymentKeys":
+    def take(self, chosen: Array | slice) -> "PaymentKeys":
         keys = {name: key[chosen] for name, key in self.keys.items()}
         return PaymentKeys(self.amount[chosen], keys)
 
@@ -38,6 +43,16 @@ class PaymentKeys:
     def join(cls, parts: Sequence["PaymentKeys"]) -> "PaymentKeys":
         keys = {name: np.concatenate([part.keys[name] for part in parts]) for name in parts[0].keys}
         return cls(np.concatenate([part.amount for part in parts]), keys)
+
+
+def in_chunks(
+    work: Callable[[pa.Table], Result], payments: pa.Table, most_rows: int = CHUNK_ROWS
+) -> list[Result]:
+    """On several cores, in chunks of one size. Those of long texts have fewer payments."""
+    number = max(ceil(len(payments) / most_rows), ceil(payments.nbytes / CHUNK_BYTES), 1)
+    size = max(1, ceil(len(payments) / number))
+    chunks = (payments.slice(start, size) for start in range(0, len(payments), size))
+    return on_cores(work, chunks, MOST_THREADS)
 
 
 def split_fields(payments: pa.Table) -> Fields:

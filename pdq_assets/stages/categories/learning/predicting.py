@@ -5,17 +5,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pdq_assets.columnar.arrays import one_thread
-from pdq_assets.stages.categories.learning.explanations import NO_REASON, NOTHING_IN_COMMON, explain
+from pdq_assets.stages.categories.learning.explanations import NOTHING_IN_COMMON, explain
 from pdq_assets.stages.categories.learning.keys import (
     CHUNK_ROWS,
-    MOST_THREADS,
     column_names,
+    in_chunks,
     keys_of,
     split_fields,
 )
 from pdq_assets.stages.categories.learning.ngrams import terms_of
 from pdq_assets.stages.categories.learning.training import CategoryModel
-from pdq_resources.threads import on_cores
 
 CHUNK_SCORES = 2_000_000
 # People label what interests them, so held-out rows say little about payments unlike them all.
@@ -37,10 +36,9 @@ def predict_with(model: CategoryModel, payments: pa.Table, target_precision: flo
     unread = set(column_names(payments.column_names)) - set(model.generator.encoders)
     payments = payments.drop_columns(list(unread))
     cut_off = model.calibration.cut_off(target_precision)
-    step = max(1, min(CHUNK_ROWS, CHUNK_SCORES // len(model.categories)))
-    parts = (payments.slice(start, step) for start in range(0, len(payments), step))
+    rows = max(1, min(CHUNK_ROWS, CHUNK_SCORES // len(model.categories)))
     with one_thread():
-        chunks = on_cores(lambda part: _predict(model, part, cut_off), parts, MOST_THREADS)
+        chunks = in_chunks(lambda chunk: _predict(model, chunk, cut_off), payments, rows)
     return pa.concat_tables([SCHEMA.empty_table(), *chunks])
 
 
@@ -60,6 +58,6 @@ def _predict(model: CategoryModel, payments: pa.Table, cut_off: float) -> pa.Tab
         pa.array(model.categories).take(pa.array(category, mask=abstains)),
         pa.array(confidence, mask=abstains),
         abstains | is_weak | (confidence < cut_off),
-        pc.if_else(abstains, NOTHING_IN_COMMON, because.fill_null(NO_REASON)),
+        pc.if_else(abstains, NOTHING_IN_COMMON, because),
     ]
     return pa.table(columns, schema=SCHEMA)

@@ -14,6 +14,7 @@ from pdq_assets.columnar.arrays import Array
 from pdq_assets.stages.categories.learning.candidate_generator import MAIN_KEYS, TEXT_WEIGHT
 from pdq_assets.stages.categories.learning.candidates import Shortlists
 from pdq_assets.stages.categories.learning.hyperparameters import Hyperparameters
+from pdq_assets.stages.categories.learning.regression import fit_weights
 
 # The linear model's weights with no labels, towards which it is regularised.
 PRIOR_WEIGHTS = {
@@ -33,6 +34,7 @@ SETTINGS: dict[str, Any] = {
     "lambda_l2": 40,
     "feature_fraction": 0.25,
     "max_bin": 63,
+    "bin_construct_sample_cnt": 5_000,
     "use_missing": False,
     "feature_pre_filter": False,
     "force_col_wise": True,
@@ -58,10 +60,13 @@ class Reranker:
         cls, candidates: Shortlists, labels: Array, sample_weight: Array, params: Hyperparameters
     ) -> "Reranker":
         right = (candidates.category == labels[candidates.row]).astype(np.float64)
-        weights = _fit_weights(candidates, right, sample_weight)
+        summed, prior = _summed(candidates), cls.unfitted().weights
+        weights = fit_weights(
+            candidates, summed, right, sample_weight, prior=prior, penalty=L2_PENALTY
+        )
         if len(right) < 2 * SETTINGS["min_data_in_leaf"]:
             return cls(weights, "")
-        start, counted = _summed(candidates) @ weights, sample_weight[candidates.row]
+        start, counted = summed @ weights, sample_weight[candidates.row]
 
         def objective(added: Array, _: lgb.Dataset) -> tuple[Array, Array]:
             p = candidates.probabilities(start + added)
@@ -89,19 +94,3 @@ def _summed(candidates: Shortlists) -> Array:
 
 def _tree_inputs(candidates: Shortlists, start: Array) -> Array:
     return np.array([*candidates.features.values(), start], np.float32).T
-
-
-def _fit_weights(candidates: Shortlists, right: Array, sample_weight: Array) -> Array:
-    from scipy.optimize import minimize
-
-    prior, inputs = Reranker.unfitted().weights, _summed(candidates)
-    counted = sample_weight[candidates.row]
-
-    def loss(weights: Array) -> tuple[float, Array]:
-        log_odds, moved = inputs @ weights, weights - prior
-        odds = np.bincount(candidates.row, np.exp(log_odds.clip(-30, 30)))
-        log_loss = sample_weight @ np.log1p(odds) - log_odds @ (counted * right)
-        gradient = inputs.T @ (counted * (candidates.probabilities(log_odds) - right))
-        return log_loss + L2_PENALTY * (moved @ moved) / 2, gradient + L2_PENALTY * moved
-
-    return np.asarray(minimize(loss, prior, jac=True, method="L-BFGS-B", options={"maxiter": 40}).x)

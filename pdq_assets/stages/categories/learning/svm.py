@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from pdq_assets.columnar.arrays import Array
 from pdq_assets.columnar.groups import compact
@@ -24,6 +24,7 @@ BATCHES = 32
 @dataclass(frozen=True)
 class MiniBatch:
     vectors: csr_array  # over only the terms that these payments hold
+    transposed: csc_array
     terms: Array
     signs: Array  # payments by categories: 1 for a payment's own, else -1
     ridge: Array
@@ -35,28 +36,37 @@ def fit_svms(
     vectors: csr_array, labels: Array, sample_weight: Array, categories: int, epochs: int
 ) -> tuple[Array, Array]:
     """Weights (terms by categories) and intercepts. A label of -1 is none of the categories."""
+    # A term that only one payment holds acts as more ridge on it, and is left out of the passes.
+    is_shared = np.bincount(vectors.indices, minlength=vectors.shape[1]) > 1
+    shared, alone = vectors[:, is_shared], vectors[:, ~is_shared]
+    ridge = 0.5 / (C * sample_weight) + _squared_lengths(alone)
+    step_size = 1 / (_squared_lengths(shared) + INTERCEPT_SCALING + ridge)
+    signs = np.where(labels[:, None] == np.arange(categories), np.float32(1), np.float32(-1))
     random = np.random.default_rng(0)
     number = ceil(len(labels) / np.clip(len(labels) // BATCHES, *BATCH_ROWS))
+    order = random.permutation(len(labels))
     batches = [
-        _batch(vectors[rows], labels[rows], sample_weight[rows], categories)
-        for rows in np.array_split(random.permutation(len(labels)), number)
+        _batch(shared[rows], signs[rows], ridge[rows], step_size[rows])
+        for rows in np.array_split(order, number)
     ]
-    weights = np.zeros((vectors.shape[1], categories), np.float32)
+    weights = np.zeros((shared.shape[1], categories), np.float32)
     intercepts = np.full(categories, UNSCORED, np.float32)
     for _ in range(epochs):
         for place in random.permutation(number):
             _update(batches[place], weights, intercepts)
-    return weights, intercepts
+    return vectors[order].T @ np.concatenate([batch.duals for batch in batches]), intercepts
 
 
-def _batch(vectors: csr_array, labels: Array, sample_weight: Array, categories: int) -> MiniBatch:
+def _squared_lengths(vectors: csr_array) -> Array:
+    squares = csr_array((vectors.data**2, vectors.indices, vectors.indptr), vectors.shape)
+    return np.asarray(squares.sum(axis=1))
+
+
+def _batch(vectors: csr_array, signs: Array, ridge: Array, step_size: Array) -> MiniBatch:
     terms, columns = compact(vectors.indices, vectors.shape[1])
-    own = csr_array((vectors.data, columns, vectors.indptr), shape=(len(labels), len(terms)))
-    signs = np.where(labels[:, None] == np.arange(categories), 1, -1).astype(np.int8)
-    ridge = (0.5 / (C * sample_weight[:, None])).astype(np.float32)
-    lengths = np.bincount(own.tocoo().row, own.data**2, len(labels))[:, None]
-    step_size = (1 / (lengths + INTERCEPT_SCALING + ridge)).astype(np.float32)
-    return MiniBatch(own, terms, signs, ridge, step_size, np.zeros(signs.shape, np.float32))
+    own = csr_array((vectors.data, columns, vectors.indptr), shape=(len(signs), len(terms)))
+    ridge, step_size = (each[:, None].astype(np.float32) for each in (ridge, step_size))
+    return MiniBatch(own, own.T, terms, signs, ridge, step_size, np.zeros_like(signs))
 
 
 def _update(batch: MiniBatch, weights: Array, intercepts: Array) -> None:
@@ -64,7 +74,7 @@ def _update(batch: MiniBatch, weights: Array, intercepts: Array) -> None:
     used = weights.take(batch.terms, axis=0)
     residual = signs - batch.vectors @ used - intercepts - batch.ridge * duals
     move = signs * np.maximum(signs * (duals + residual * batch.step_size), 0) - duals
-    shift, intercept_shift = batch.vectors.T @ move, move.sum(axis=0)
+    shift, intercept_shift = batch.transposed @ move, move.sum(axis=0)
     # Similar payments would overshoot together, so each category does an exact line search.
     curvature = np.einsum("tc,tc->c", shift, shift) + (batch.ridge * move**2).sum(axis=0)
     curvature += INTERCEPT_SCALING * intercept_shift**2 + 1e-12

@@ -1,12 +1,14 @@
 """Target encoding: the categories of earlier payments with the same key."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from pdq_assets.columnar.arrays import Array, index_of
-from pdq_assets.columnar.groups import last_of_each
+from pdq_assets.columnar.arrays import Array
+from pdq_assets.columnar.groups import is_first, stable_argsort
+from pdq_assets.columnar.hashing import HashIndex
 
 HALF_LIVES = 8  # over the whole history, for the share among recent payments
 
@@ -25,24 +27,34 @@ class TargetEncoder:
     def fit(cls, keys: Array, labels: Array, categories: int) -> "TargetEncoder":
         """The payments are oldest first."""
         given = np.flatnonzero(keys)
-        distinct, place = np.unique(keys[given], return_inverse=True)
-        freshness = 0.5 ** ((len(keys) - 1 - given) / (len(keys) / HALF_LIVES + 5))
-        cells = place.astype(np.int32), labels[given].astype(np.int32)
-        counts, recent = (
-            csr_array((values.astype(np.float32), cells), shape=(len(distinct) + 1, categories))
-            for values in (np.ones(len(given)), freshness)
-        )
-        latest = np.full(len(distinct) + 1, -1, np.int32)
-        last = last_of_each(place)
-        latest[place[last]] = labels[given[last]]
-        return cls(distinct, counts, recent, counts.sum(axis=1), recent.sum(axis=1), latest)
+        order = given[stable_argsort(keys[given])]
+        starts = np.flatnonzero(is_first(keys[order]))
+        bounds = np.append(starts, [len(order)] * 2).astype(np.int32)
+        freshness = np.exp2((order + 1 - len(keys)) / (len(keys) / HALF_LIVES + 5))
+
+        def summed(values: Array) -> csr_array:
+            cells = values.astype(np.float32), labels[order].astype(np.int32), bounds.copy()
+            matrix = csr_array(cells, shape=(len(starts) + 1, categories))
+            matrix.sum_duplicates()
+            return matrix
+
+        counts, recent = summed(np.ones(len(order))), summed(freshness)
+        latest = np.append(labels[order[bounds[1:-1] - 1]], -1).astype(np.int32)
+        totals = counts.sum(axis=1), recent.sum(axis=1)
+        return cls(keys[order[starts]], counts, recent, *totals, latest)
+
+    @cached_property
+    def index(self) -> HashIndex:
+        return HashIndex(self.keys)
 
     def places(self, keys: Array) -> Array:
-        return index_of(self.keys, keys) % len(self.totals)
+        return self.index(keys) % len(self.totals)
 
     def shares(self, places: Array) -> csr_array:
         """Payments by categories. A key seen once gives a share of a half, not certainty."""
-        return csr_array(self.counts[places].multiply(1 / (self.totals[places, None] + 1)))
+        shares = self.counts[places]
+        shares.data /= np.repeat(self.totals[places] + 1, np.diff(shares.indptr))
+        return shares
 
     def features(self, places: Array, categories: Array) -> dict[str, Array]:
         count, total = self.counts[places, categories], self.totals[places]

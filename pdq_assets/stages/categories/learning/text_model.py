@@ -89,13 +89,10 @@ class TextModel:
             "payee votes": self._votes(known["payee words"]),
         }
 
-    def coefficient(self, hashes: Array, categories: Array) -> Array:
+    def coefficient(self, terms: Array, categories: Array) -> Array:
         """The SVM's weight of each term for the category at the same position."""
-        term, column = self.vocabulary.index(hashes), index_of(self.scored, categories)
-        weighted = np.flatnonzero((term >= 0) & (column >= 0))
-        coefficient = np.zeros(len(term), np.float32)
-        coefficient[weighted] = self.everything.weights[term[weighted], column[weighted]]
-        return coefficient
+        column = index_of(self.scored, np.arange(self.vocabulary.shares.shape[1]))[categories]
+        return np.where(column >= 0, self.everything.weights[terms, column], np.float16(0))
 
     def _for_every_category(self, scores: Array) -> Array:
         categories = self.vocabulary.shares.shape[1]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -15,8 +16,9 @@ from pdq_assets.stages.categories.learning.candidate_generator import CandidateG
 from pdq_assets.stages.categories.learning.candidates import Shortlists
 from pdq_assets.stages.categories.learning.examples import Examples
 from pdq_assets.stages.categories.learning.familiarity import Familiarity
-from pdq_assets.stages.categories.learning.keys import split_fields
+from pdq_assets.stages.categories.learning.keys import MOST_THREADS, split_fields
 from pdq_assets.stages.categories.learning.reranker import Reranker
+from pdq_resources.threads import on_cores
 
 MAX_BACKTESTED = 14_000
 FIRST_SHARE = 0.2  # of the examples, which are never backtested
@@ -67,7 +69,10 @@ def train(labelled: pa.Table, unverified: pa.Table) -> CategoryModel:
 
 def _fit_reranker_and_calibration(examples: Examples) -> tuple[Reranker, Calibration, HeldOut]:
     periods = list(_backtests(examples))
-    period, rows, predicted, probabilities = _cross_validate(examples, periods)
+    # One reranker learns from every period, and one more from all but each fold.
+    taught = [[p for at, p in enumerate(periods) if at not in f] for f in [[], *_folds(periods)]]
+    reranker, *by_fold = on_cores(partial(_fit_reranker, examples), taught, MOST_THREADS)
+    period, rows, predicted, probabilities = _cross_validate(by_fold, periods)
     labels = examples.labels[rows]
     weights = discount_bursts(period, labels, predicted, probabilities)
     calibration = Calibration.fit(probabilities, predicted == labels, weights)
@@ -78,7 +83,7 @@ def _fit_reranker_and_calibration(examples: Examples) -> tuple[Reranker, Calibra
         [examples.categories[label] for label in labels[last]],
         [examples.categories[label] for label in predicted[last]],
     )
-    return _fit_reranker(examples, periods), calibration, held_out
+    return reranker, calibration, held_out
 
 
 def _periods(examples: int) -> list[tuple[int, int]]:
@@ -104,13 +109,11 @@ def _folds(periods: list[Backtest]) -> list[Array]:
     return [fold for fold in np.array_split(np.arange(len(periods)), FOLDS) if len(fold)]
 
 
-def _cross_validate(examples: Examples, periods: list[Backtest]) -> list[Array]:
+def _cross_validate(by_fold: list[Reranker], periods: list[Backtest]) -> list[Array]:
     """Each backtested row's period, position, predicted category and probability."""
     none = np.zeros(0, np.int64)
     found = [(none, none, none, none)]
-    for fold in _folds(periods):
-        others = [period for at, period in enumerate(periods) if at not in fold]
-        reranker = _fit_reranker(examples, others)
+    for fold, reranker in zip(_folds(periods), by_fold, strict=True):
         for number in fold:
             rows, candidates = periods[number].rows, periods[number].candidates
             best, probabilities = reranker.choose(candidates)

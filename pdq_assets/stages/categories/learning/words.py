@@ -9,13 +9,16 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
 from pdq_assets.columnar.arrays import Array, expand_ranges
-from pdq_assets.columnar.groups import exact_sum, places_in_runs
+from pdq_assets.columnar.groups import exact_sum
 from pdq_assets.columnar.hashing import chain_hash
+from pdq_assets.columnar.strings import bytes_of
 from pdq_assets.columnar.tokens import LOOKALIKES, STEM_LETTERS, code_points, spellings, tokenise
+from pdq_assets.stages.categories.learning.version import MAX_TEXT_CHARACTERS
 
-MAX_TEXT_CHARACTERS = 1000
 NGRAM_LETTERS = 4
 ACCENTS = r"[\x{0300}-\x{036f}]"
+# By code point. Later ones, and the last, have no look-alike.
+_TO_LATIN = np.array([LOOKALIKES.get(code, code) - code for code in range(max(LOOKALIKES) + 2)])
 
 
 @dataclass(frozen=True)
@@ -53,18 +56,22 @@ class Words:
         return held, np.concatenate([self.hashes, paired])
 
     def stems(self) -> Array:
-        """A hash of each word's first letters."""
-        return _hashes(pc.utf8_slice_codeunits(self.spellings, 0, STEM_LETTERS))
+        """A hash of each word's first letters; 0 for a number."""
+        stems, spelled = np.zeros_like(self.hashes), np.flatnonzero(~self.is_number)
+        first_letters = pc.utf8_slice_codeunits(self.spellings.take(spelled), 0, STEM_LETTERS)
+        stems[spelled] = _hashes(first_letters)
+        return stems
 
     def char_ngrams(self) -> tuple[Array, Array]:
         """The word and hash of each character n-gram. These survive typos and inflection."""
         spelled = np.flatnonzero(~self.is_number)
-        owner, letters = _letters(self.spellings.take(spelled))
+        lengths, letters = _letters(self.spellings.take(spelled))
+        owner = np.repeat(spelled, lengths)
         starts = np.flatnonzero(owner[: 1 - NGRAM_LETTERS] == owner[NGRAM_LETTERS - 1 :])
         hashes = letters[starts]
         for offset in range(1, NGRAM_LETTERS):
             hashes = chain_hash(hashes, letters[starts + offset])
-        return spelled[owner[starts]], hashes
+        return owner[starts], hashes
 
 
 def split_words(column: pa.ChunkedArray) -> Words:
@@ -100,12 +107,16 @@ def dictionary(hashes: Array) -> tuple[Array, Array]:
 
 
 def _hashes(texts: pa.Array) -> Array:
-    owner, letters = _letters(texts)
-    return chain_hash(exact_sum(owner, chain_hash(letters, places_in_runs(owner)), len(texts)), 0)
+    lengths, letters = _letters(texts)
+    starts = lengths.cumsum() - lengths
+    multipliers = chain_hash(np.arange(lengths.max(initial=0)), 0)
+    letters *= multipliers[np.arange(len(letters)) - np.repeat(starts, lengths)]
+    return chain_hash(np.add.reduceat(letters, starts), 0)
 
 
 def _letters(texts: pa.Array) -> tuple[Array, Array]:
-    """Every character of the texts, with a space at either end of each, and whose it is."""
-    padded = " " + "  ".join(texts.to_pylist()) + " " if len(texts) else ""
-    owner = np.repeat(np.arange(len(texts)), pc.utf8_length(texts).to_numpy() + 2)
-    return owner, code_points(padded.translate(LOOKALIKES))
+    """Each text's length and all their characters, with a space at either end of each text."""
+    padded = pc.binary_join_element_wise("", texts, "", " ")
+    codes = code_points(bytes_of(padded).decode())
+    latin = codes + _TO_LATIN.take(codes, mode="clip")
+    return pc.utf8_length(padded).to_numpy(), latin.view(np.uint64)
