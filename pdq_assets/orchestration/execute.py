@@ -3,6 +3,7 @@
 import shutil
 from contextlib import AbstractContextManager, nullcontext
 
+from pdq_assets.orchestration.pending import may_move_figures
 from pdq_assets.project.folder import Project
 from pdq_assets.warehouse.marts.dbt_process import DbtProcess
 
@@ -15,18 +16,20 @@ def rebuild_warehouse(project: Project) -> list[str]:
     _require_workers(project)
     project.warehouse.reset()
     shutil.rmtree(project.state / "cache", ignore_errors=True)
-    return _execute(project, REBUILD_JOB)
+    return _execute(project, REBUILD_JOB, needs_dbt=True)
 
 
 def run_graph(project: Project) -> list[str]:
     """Gives a message for each step that broke. Checks report through their own records."""
     _require_workers(project)
-    return _execute(project, JOB)
+    return _execute(project, JOB, needs_dbt=may_move_figures(project))
 
 
-def started_dbt(project: Project) -> AbstractContextManager[DbtProcess | None]:
+def started_dbt(
+    project: Project, *, ahead: bool = True
+) -> AbstractContextManager[DbtProcess | None]:
     """For one run. With workers, the one that builds the marts starts its own."""
-    return nullcontext() if project.settings.workers else DbtProcess(project)
+    return nullcontext() if project.settings.workers else DbtProcess(project, ahead=ahead)
 
 
 def _require_workers(project: Project) -> None:
@@ -37,9 +40,9 @@ def _require_workers(project: Project) -> None:
             broker.require_workers()
 
 
-def _execute(project: Project, job_name: str) -> list[str]:
+def _execute(project: Project, job_name: str, *, needs_dbt: bool) -> list[str]:
     # dbt and Dagster each take seconds to load, so they load side by side.
-    with started_dbt(project) as dbt:
+    with started_dbt(project, ahead=needs_dbt) as dbt:
         from pdq_assets.orchestration.following import follow_run
 
         return follow_run(project, job_name, dbt)

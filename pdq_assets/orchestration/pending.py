@@ -88,6 +88,16 @@ def has_work(project: Project) -> bool:
     )
 
 
+def may_move_figures(project: Project) -> bool:
+    """A guess at whether a run will need dbt. A wrong one costs only time."""
+    return bool(
+        latest(project, RunFinished) is None
+        or pending_decisions(project)
+        or unpublished_work(project)
+        or any(kept.contract.query for kept in review_contracts(project).current.values())
+    )
+
+
 def unpublished_work(project: Project) -> list[str]:
     """What would move the figures at the next run, in words."""
     review = review_contracts(project)

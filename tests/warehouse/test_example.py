@@ -42,6 +42,10 @@ def run_on_sail(site):
         site.query(f"CREATE VIEW {site.name(f'marts.{mart}')} AS {queries[mart]}")
 
 
+def details_of_the_marts_tests(site):
+    return {row["detail"] for row in site.desk.rows("checks") if row["check"].startswith("marts.")}
+
+
 def cents(amount):
     return round(Decimal(amount), 2)
 
@@ -117,7 +121,7 @@ def assert_its_tests_notice_a_wrong_row(site):
 
 
 @pytest.mark.parametrize("platform", ["duckdb", "fakesnow", "sail"])
-def test_the_example(request, platform):
+def test_the_example(request, platform, monkeypatch):
     site = request.getfixturevalue(f"on_{platform}")
     # fakesnow cannot run dbt's statements for comments.
     site.configure(currency="RUB", governance={"comments": platform != "fakesnow"})
@@ -137,8 +141,12 @@ def test_the_example(request, platform):
     else:
         assert run_graph(site.project) == []
         copy = site.project.warehouse.published.stat().st_ino
+        assert details_of_the_marts_tests(site) == {""}
+        monkeypatch.setattr("sys.executable", "dbt must not start")
         assert run_graph(site.project) == []
         assert site.project.warehouse.published.stat().st_ino == copy
+        [detail] = details_of_the_marts_tests(site)
+        assert detail.startswith("Not run again")
         assert_a_renamed_copy_has_every_mart(site)
     assert_holds_the_example(site)
     assert ("group-category", "Largest") in site.rows("marts.decisions", "action", "value")

@@ -104,8 +104,7 @@ def dbt_marts(names: Names, platform: str, own: Collection[str]) -> dg.AssetsDef
         assets, checks = context.selected_asset_keys, context.selected_asset_check_keys
         job = Build(project, [name for name, key in keys.items() if key in assets], trace, own)
         to_test = [t for t, spec in tests.items() if spec.key in checks or spec.asset_key in assets]
-        dbt = getattr(context.resources, names.resource(DBT))
-        done = dbt.build([*job.stale, *to_test], job.environment)
+        done = job.run(getattr(context.resources, names.resource(DBT)), to_test)
         outcomes = test_outcomes(project, done.results, start_run(project, context.run.run_id))
         record_all(project, outcomes.values())
         with project.warehouse.session(trace) as session:

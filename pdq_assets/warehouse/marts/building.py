@@ -8,7 +8,7 @@ from pdq_assets.history.sensitive import guarded_contracts
 from pdq_assets.project.contract import Contract
 from pdq_assets.project.folder import Project
 from pdq_assets.warehouse.marts.built import govern_marts, mart_tables
-from pdq_assets.warehouse.marts.dbt_process import Invocation
+from pdq_assets.warehouse.marts.dbt_process import DbtProcess, Invocation, NodeResult
 from pdq_assets.warehouse.marts.dbt_project import are_all_views, dbt_environment, marts_digest
 from pdq_assets.warehouse.marts.loaded import loaded_definitions
 from pdq_assets.warehouse.modelling.payment_views import PAYMENTS
@@ -18,6 +18,7 @@ from pdq_resources.warehouses.session import Session
 from pdq_resources.warehouses.tracing import Trace
 
 _OWN_MODELS = "own models"
+_PASSED_BEFORE = "Not run again: the marts are as they were when it passed."
 
 
 def mart_definitions(project: Project) -> list[TableDefinition]:
@@ -32,7 +33,10 @@ def _has_masks(contracts: Collection[Contract]) -> bool:
 
 
 class Build:
-    """Only stale marts are built, and all are tested: after a small load, on its rows alone."""
+    """Only stale marts are built, and all are tested: after a small load, on its rows alone.
+
+    If nothing is stale, dbt has nothing to do.
+    """
 
     def __init__(
         self, project: Project, names: Collection[str], trace: Trace, own: Collection[str] = ()
@@ -64,13 +68,19 @@ class Build:
             if not self._is_current:
                 registry.forget_loads([MARTS])
         has_few_untested = stand and tested["figures"] == figures.get("follows")
-        self.stale = [
+        self._stale = [
             table.name
             for table in self.marts
             if not (self._is_current or (stand and table.is_view))
         ]
-        self.environment = dbt_environment(project, trace, has_masks=has_masks)
-        self.environment["PDQ_DBT_UNTESTED"] = "changes" if has_few_untested else "all"
+        self._environment = dbt_environment(project, trace, has_masks=has_masks)
+        self._environment["PDQ_DBT_UNTESTED"] = "changes" if has_few_untested else "all"
+
+    def run(self, dbt: DbtProcess, tests: Collection[str]) -> Invocation:
+        """`tests` must have all those of its marts. Any that are asked for alone are run."""
+        if self._is_current and self.marts:
+            return Invocation([NodeResult("test", t, "pass", _PASSED_BEFORE, 0) for t in tests], "")
+        return dbt.build([*self._stale, *tests], self._environment)
 
     def finish(self, session: Session, done: Invocation) -> list[TableDefinition]:
         """Gives the marts that are now up to date."""
@@ -80,4 +90,4 @@ class Build:
             Registry(session).forget_loads([MARTS, PAYMENTS])
         elif not self._is_current:
             Registry(session).save_loads({MARTS: self._state})
-        return [t for t in self.marts if t.name in built or t.name not in self.stale]
+        return [t for t in self.marts if t.name in built or t.name not in self._stale]

@@ -43,6 +43,6 @@ def _outcome(test: NodeResult, run: Entry[RunStarted], group: str) -> CheckRan:
         severity="warning" if test.status == "warn" else "error",
         state="completed" if ran else "failed",
         result=("pass" if test.status == "pass" else "fail") if ran else None,
-        detail="" if test.status == "pass" else test.message or "Its model was not built.",
+        detail=test.message or ("" if ran else "Its model was not built."),
         failing_rows=test.failures or 0,
     )

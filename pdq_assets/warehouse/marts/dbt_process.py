@@ -8,6 +8,7 @@ import sys
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -52,8 +53,11 @@ class DbtProcess:
         project: Project,
         source: Path = DBT_PROJECT,
         variables: Mapping[str, str] | None = None,
+        *,
+        ahead: bool = True,
     ) -> None:
-        """`variables` are the build's, if they are known already."""
+        """`variables` are the build's, if they are known already. Unless `ahead`, dbt starts only
+        if it is asked to build."""
         folder = DbtFolder(project)
         target = folder.target if source == DBT_PROJECT else source / "target"
         folder.write_profile()
@@ -65,7 +69,8 @@ class DbtProcess:
         ]
         self._project, self._parsed_with = project, dict(variables or _parse_variables(project))
         meanwhile = ["parse", *self._options]
-        self._process = subprocess.Popen(
+        self._start = partial(
+            subprocess.Popen[str],
             [sys.executable, "-P", "-m", "pdq_assets.warehouse.marts.dbt_launcher", *meanwhile],
             cwd=folder.path,
             env=os.environ | self._parsed_with,
@@ -75,11 +80,14 @@ class DbtProcess:
             encoding="utf-8",
             errors="replace",
         )
+        self._process = self._start() if ahead else None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._process is None:
+            return
         with self._process as process:
             process.send_signal(signal.SIGINT)  # so that dbt cancels any query that is going
             with suppress(subprocess.TimeoutExpired):
@@ -94,6 +102,7 @@ class DbtProcess:
         # This run may have adopted a contract that masks a column, and so changes the marts.
         is_parsed = self._parsed_with in (variables, _parse_variables(self._project))
         asked = [command, dict(os.environ) | dict(variables), is_parsed]
+        self._process = self._process or self._start()
         try:
             said, errors = self._process.communicate(json.dumps(asked), seconds)
         except subprocess.TimeoutExpired:

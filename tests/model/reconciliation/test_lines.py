@@ -6,6 +6,7 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from pdq_assets.history.batches import LINKS, record_batch
+from pdq_assets.model.reconciliation.packing import is_kept
 from pdq_assets.model.view import open_view
 from pdq_assets.queries.reconciliation.summary import summarise
 from pdq_assets.stages.checks import reconciled
@@ -147,6 +148,29 @@ def test_the_check_fails_on_a_payout_that_is_used_twice_or_lost(quarter_copy, mo
 
     monkeypatch.setattr(reconciled, "reconcile", losing_a_line)
     assert "the lines do not add up to the payouts" in faults(quarter_copy)
+
+
+def test_checked_lines_are_kept_until_something_bears_on_them(quarter_copy):
+    desk = quarter_copy
+    desk.refresh()
+
+    def are_kept():
+        with open_view(desk.project) as view:
+            return is_kept(view)
+
+    order = lines_of(desk)["RE-6177"]["payment"]
+    assert (faults(desk), are_kept()) == ([], True)
+    desk.pdq("set-category", order, "Roads")
+    assert are_kept()
+    desk.pdq("exclude", order)
+    assert not are_kept()
+    desk.pdq("undo", desk.last_event())
+    assert are_kept()
+    [file] = (desk.root / ".pdq/cache/reconciliation").iterdir()
+    file.write_bytes(file.read_bytes()[:100])
+    assert (are_kept(), faults(desk), are_kept()) == (False, [], True)
+    desk.send("more.csv", ["B77,2025-02-01,-9,Bank,Fee"], "--role", "payouts", source="more")
+    assert not are_kept()
 
 
 def test_the_report_and_its_workbook_are_reconciled_on_their_last_day(quarter, tmp_path):
