@@ -26,6 +26,7 @@ from pdq_resources.sql import (
     Connection,
     column_types,
     count,
+    has_rows,
     identifier,
     literal,
     no_rows,
@@ -283,17 +284,16 @@ def record_batch(
     """
     typed = (f"{identifier(n)}::{kind} AS {identifier(n)}" for n, kind in table.columns.items())
     new = f"(SELECT {', '.join(typed)} FROM {wanted})"
-    old = f"(FROM {table_sql(project, table)} WHERE {scope})"
-    if connection.execute(f"SELECT 1 FROM {old} LIMIT 1").fetchall():
-        changes = _differences(table, old, new)
-    else:
-        changes = f"SELECT *, false AS revises, false AS removed FROM {new}"
+    recorded = table_sql(project, table)
+    old = f"(FROM {recorded} WHERE {scope})"
+    may_revise = recorded != table.no_rows() and has_rows(connection, old)
+    added = f"SELECT *, false AS revises, false AS removed FROM {new}"
+    changes = _differences(table, old, new) if may_revise else added
     with project.scratch() as scratch:
         file = scratch / "batch.parquet"
-        connection.execute(f"COPY ({changes}) TO {literal(file)} ({PARQUET_OPTIONS})")
-        [(rows, revised)] = connection.execute(
-            f"SELECT count(*), count(*) FILTER (revises) FROM {parquet([file])}"
-        ).fetchall()
+        copy = f"COPY ({changes}) TO {literal(file)} ({PARQUET_OPTIONS})"
+        [(rows,)] = connection.execute(copy).fetchall()
+        revised = count(connection, f"{parquet([file])} WHERE revises") if may_revise else 0
         name = project.store.put(file, "batches") if rows else None
     whole = scope == "true" and revised > 0 and revised == count(connection, old)
     batch = table.event(

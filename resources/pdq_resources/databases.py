@@ -15,7 +15,7 @@ from pdq_resources.pool import Pool
 # With less than this for each thread, a sort or a join can fail instead of spilling.
 MEMORY_MB_A_THREAD = 250
 # After longer work a database is closed, which gives back the memory that its threads keep.
-BRIEF_SECONDS = 1
+BRIEF_CPU_SECONDS = 1
 # Those that pdq changes and that outlast a connection.
 SHARED_SETTINGS = ("threads", "disabled_optimizers", "write_buffer_row_group_count")
 
@@ -46,14 +46,14 @@ class _Database:
 
     @contextmanager
     def connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
-        started, is_emptied = time.monotonic(), False
+        started, is_emptied = time.process_time(), False
         with tempfile.TemporaryDirectory(prefix="pdq-") as spill:
             try:
                 with self._root.cursor() as connection:
                     connection.execute("SET enable_progress_bar = false")
                     connection.execute("SET temp_directory = ?", [spill])
                     yield connection
-                is_emptied = time.monotonic() - started < BRIEF_SECONDS and self._empty()
+                is_emptied = time.process_time() - started < BRIEF_CPU_SECONDS and self._empty()
             finally:
                 if not is_emptied:
                     self.close()

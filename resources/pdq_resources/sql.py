@@ -73,6 +73,10 @@ def count(connection: Connection, relation: str) -> int:
     return int(connection.execute(f"SELECT count(*) FROM {relation}").fetchall()[0][0])
 
 
+def has_rows(connection: Connection, relation: str) -> bool:
+    return bool(connection.execute(f"SELECT 1 FROM {relation} LIMIT 1").fetchall())
+
+
 def has_table(connection: Connection, name: str, schema: str = "main") -> bool:
     named = f"schema_name = {literal(schema)} AND table_name = {literal(name)}"
     return count(connection, f"duckdb_tables() WHERE {named}") > 0

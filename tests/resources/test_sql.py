@@ -49,8 +49,7 @@ EVERYTHING = """
         "SET enable_external_access = false; SET lock_configuration = true",
     ],
 )
-def test_a_connection_finds_nothing_of_the_one_before(script, monkeypatch):
-    monkeypatch.setattr(databases, "BRIEF_SECONDS", 600)
+def test_a_connection_finds_nothing_of_the_one_before(script):
     with connect() as first:
         as_new = first.execute(EVERYTHING).fetchall()
         first.execute(script)

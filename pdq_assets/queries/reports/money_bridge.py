@@ -1,8 +1,9 @@
 """From the money that left the accounts to spending, and what is still in doubt or missing."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import groupby
+from itertools import compress
 from typing import NamedTuple
 
 from pdq_assets.model.natures import IN_DOUBT, UNMOVED
@@ -10,7 +11,8 @@ from pdq_assets.model.query import EVERYTHING, Query
 from pdq_assets.model.view import View
 from pdq_assets.project.money import grouped
 from pdq_assets.project.wording import counted
-from pdq_assets.queries.reports.tallies import PAYMENTS, tallied
+from pdq_assets.queries.reports.tallies import FIGURE, tallied
+from pdq_assets.queries.reports.totals import Figure
 from pdq_assets.stages.checks.statements import described
 from pdq_resources.sql import MONEY, literals
 
@@ -48,33 +50,30 @@ class BridgeLine(NamedTuple):
 
 def money_bridge(view: View, query: Query = EVERYTHING) -> dict[str, list[BridgeLine]]:
     """By currency."""
-    figures = " UNION ALL ".join(
-        f"""SELECT currency, {at} AS place, {PAYMENTS}, {sign} * sum(amount) FROM sums WHERE {rows}
-        GROUP BY currency HAVING sum(allocations) <> 0 OR sum(amount) <> 0"""
-        for at, (_, rows, sign, _) in enumerate(_LINES)
-    )
     # What arrived of a transfer with a fee is money out too, and no payment of its own.
     arrived = f"transferred * allocations {'* coalesce(rate, 1)' * bool(query.in_currency)}"
     sums = f"""
-        WITH tallies AS MATERIALIZED (FROM {tallied(view, query)}),
-        sums AS MATERIALIZED (
+        WITH tallies AS MATERIALIZED (FROM {tallied(view, query)})
+        SELECT currency, [{", ".join(rows for _, rows, _, _ in _LINES)}], {FIGURE} FROM (
             FROM tallies UNION ALL
             SELECT * REPLACE (
                 'excluded' AS status, 0 AS allocations, NULL AS split,
                 ({arrived})::{MONEY} AS amount
             ) FROM tallies WHERE transferred IS NOT NULL
-        )
-        {figures} ORDER BY ALL
+        ) GROUP BY ALL HAVING sum(allocations) <> 0 OR sum(amount) <> 0
     """
-    bridges = {}
-    for currency, rows in groupby(view.connection.execute(sums).fetchall(), lambda row: row[0]):
-        found = {place: (payments, amount) for _, place, payments, amount in rows}
-        bridges[currency] = [
-            BridgeLine(line, currency, *found.get(at, (0, Decimal(0))), detail)
-            for at, (line, _, _, detail) in enumerate(_LINES)
-            if at in found or line != "in doubt"
+    figures: dict[str, list[Figure]] = defaultdict(lambda: [Figure()] * len(_LINES))
+    for currency, is_on_line, *figure in view.connection.execute(sums).fetchall():
+        for at in compress(range(len(_LINES)), is_on_line):
+            figures[currency][at] += Figure.of(*figure)
+    return {  # the unary plus turns a negative zero into zero
+        currency: [
+            BridgeLine(line, currency, figure.payments, +(sign * figure.amount), detail)
+            for figure, (line, _, sign, detail) in zip(figures[currency], _LINES, strict=True)
+            if figure.payments or figure.amount or line != "in doubt"
         ]
-    return bridges
+        for currency in sorted(figures)
+    }
 
 
 def bridge_notes(view: View, query: Query = EVERYTHING) -> Iterator[str]:

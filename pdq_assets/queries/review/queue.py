@@ -55,34 +55,45 @@ claimed AS (
         AND paid.standing = 'current'
     GROUP BY payout, paid.amount
 ),
+resembling AS MATERIALIZED {SUPPLIER_DOUBTS},
+-- Every payment that a branch below may want, so that the view is worked out once for them all.
+asked AS MATERIALIZED (
+    SELECT {_FACTS}, amount, role, standing, status, status_by, category, category_by, confidence,
+        needs_review, copy, file, row, suspected, nature_reason, supplier
+    FROM {{payments}}
+    WHERE needs_review OR copy > 1 OR suspected IS NOT NULL
+        OR supplier IN (SELECT supplier FROM resembling) OR payment IN (
+            SELECT payment FROM recorded_spot_checks UNION SELECT payment FROM recorded_suggestions
+        )
+),
 doubtful AS (
     SELECT 'category' AS kind, if(category_by IS NULL, NULL, category) AS suggestion, {_FACTS},
         amount, NULL AS payout, confidence, 1 - coalesce(confidence, 0) AS doubt,
         coalesce(because, 'it has no category yet') AS reason
-    FROM {{payments}} LEFT JOIN (SELECT payment, because FROM {{scope.predictions}}) USING (payment)
+    FROM asked LEFT JOIN (SELECT payment, because FROM {{scope.predictions}}) USING (payment)
     WHERE needs_review AND {{counts}}
     UNION ALL
     SELECT 'spot-check', category, {_FACTS}, amount, NULL, confidence, 1 - confidence,
         'it passed without review, and was drawn at random to measure the error'
-    FROM {{payments}} SEMI JOIN recorded_spot_checks USING (payment)
+    FROM asked SEMI JOIN recorded_spot_checks USING (payment)
     WHERE category_by = 'model' AND {{counts}}
     UNION ALL
     SELECT 'status', action, {_FACTS}, amount, NULL, found.confidence, found.confidence, because
-    FROM recorded_suggestions AS found JOIN {{payments}} USING (payment)
+    FROM recorded_suggestions AS found JOIN asked USING (payment)
     WHERE status_by <> 'person' AND status = if(action = 'include', 'excluded', 'included')
     UNION ALL
     SELECT 'twin', if(status = 'twin', 'exclude', 'include'), {_FACTS}, amount, NULL, NULL, 0.5,
         'row ' || row || ' of ' || file || ' is the same as an earlier row, in every column'
-    FROM {{payments}}
+    FROM asked
     WHERE copy > 1 AND role = 'orders' AND status_by <> 'person'
         AND (standing = 'twin' OR status = 'included')
     UNION ALL
     SELECT 'nature', suspected, {_FACTS}, amount, NULL, NULL, 0.5, nature_reason
-    FROM {{payments}} WHERE role = 'orders' AND {IN_DOUBT}
+    FROM asked WHERE role = 'orders' AND {IN_DOUBT}
     UNION ALL
     SELECT 'supplier', resembled, payment, id, paid_on, currency, supplier, description, amount,
         NULL, found.confidence, found.confidence, reason
-    FROM {{payments}} JOIN {SUPPLIER_DOUBTS} AS found USING (supplier) WHERE {{counts}}
+    FROM asked JOIN resembling AS found USING (supplier) WHERE {{counts}}
     UNION ALL
     -- An exact repeat within a file is asked about as a twin.
     SELECT 'duplicate', 'exclude', {_FACTS}, amount, other, confidence, confidence,

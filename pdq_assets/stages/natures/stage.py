@@ -19,7 +19,7 @@ from pdq_assets.project.folder import Project
 from pdq_assets.stages.natures import marks, refunds, transfers
 from pdq_assets.stages.natures.accounts import define_accounts
 from pdq_assets.stages.natures.entries import define_entries
-from pdq_resources.sql import MONEY, Connection, connect, count
+from pdq_resources.sql import MONEY, Connection, connect, has_rows
 
 # Rows further apart than this are never paired.
 REACH_DAYS = refunds.REFUND_DAYS + transfers.DAYS_LATE
@@ -67,11 +67,12 @@ def find_natures(project: Project) -> None:
 
 def _detect(connection: Connection) -> None:
     """The surest evidence first."""
-    marks.find_marked(connection)
-    if count(connection, "found"):
+    if has_rows(connection, "nearby WHERE mark IS NOT NULL"):
+        marks.find_marked(connection)
         marks.find_booked(connection)
         marks.find_reversals(connection)
-    if define_entries(connection):
+    may_pair = "nearby JOIN sources USING (source) WHERE is_statement OR amount < 0"
+    if has_rows(connection, may_pair) and define_entries(connection):
         transfers.find_transfers(connection)
         refunds.find_refunds(connection)
         transfers.find_lone_legs(connection)
