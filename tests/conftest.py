@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -18,10 +19,19 @@ os.environ.update(
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Imports make millions of objects that all stay, and each collection would look through them.
+gc.set_threshold(100_000, 50, 100)
+
 
 @pytest.fixture
 def desk(tmp_path):
     return Desk.new(tmp_path)
+
+
+@pytest.fixture
+def counting_only(monkeypatch):
+    """`Desk.refresh` then groups no suppliers and predicts no categories: a third of its work."""
+    monkeypatch.setattr(Desk, "counting_only", True)
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import io
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -13,7 +14,9 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from pdq_assets.cli.main import pdq
-from pdq_assets.orchestration.pipeline import run_stages, take_in_files
+from pdq_assets.history.adopted import adopted_contracts
+from pdq_assets.history.journal import digest
+from pdq_assets.orchestration.pipeline import stages, take_in_files
 from pdq_assets.project.create import create_project
 from pdq_assets.project.folder import Project
 from pdq_assets.stages.actuality.adoption import adopt_rules
@@ -22,12 +25,16 @@ from pdq_assets.stages.publishing import publish
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 PDQ = Path(sys.executable).with_name("pdq")
 HEADER = "id,date,amount,payee,description"
+MOVE_NO_TOTAL = ("suppliers", "categorised_payments")
+
+_STARTS = tempfile.TemporaryDirectory(prefix="pdq-tests-")
 
 
 @dataclass
 class Desk:
     root: Path
     outside: Path
+    counting_only = False  # see the fixture of this name
 
     @classmethod
     def new(cls, folder):
@@ -69,13 +76,29 @@ class Desk:
         assert result.exit_code == 0, result.output
         self.refresh()
 
+    def start_with(self, *given, **options):
+        """`send`, to an empty project. What comes of it is kept, and copied for later tests."""
+        assert not self.last_event()
+        settings = [path.read_text(encoding="utf-8") for path in sorted(self.root.rglob("*.yaml"))]
+        kept = Path(_STARTS.name, digest(given, options, settings, self.counting_only))
+        if kept.exists():
+            shutil.rmtree(self.root)
+            shutil.copytree(kept, self.root.parent, dirs_exist_ok=True)
+        else:
+            self.send(*given, **options)
+            for folder in (self.root, self.outside):
+                shutil.copytree(folder, kept / folder.name)
+
     def refresh(self):
         """What `pdq run` does, less Dagster, the checks' records and the warehouse."""
-        take_in_files(self.project)
-        adopt_rules(self.project)
-        with self.project.run_lock():
-            run_stages(self.project)
-            publish(self.project)
+        project = self.project
+        take_in_files(project)
+        adopt_rules(project)
+        with project.run_lock():
+            for stage in stages(adopted_contracts(project)):
+                if not (self.counting_only and stage.asset in MOVE_NO_TOTAL):
+                    stage.run(project)
+            publish(project)
 
     def append(self, name, text):
         with (self.root / name).open("a", encoding="utf-8") as file:

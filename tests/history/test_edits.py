@@ -1,5 +1,7 @@
 """The log says who changed mappings and settings."""
 
+import pytest
+
 from pdq_assets.authoring.editing import files
 from pdq_assets.authoring.editing.mapping import save_mappings
 from pdq_assets.history.journal import acting_as
@@ -9,6 +11,8 @@ from tests.authoring.editing.register import Register
 from tests.authoring.editing.test_mappings import supplier_edit
 from tests.console.visiting import client_of
 from tests.desk import Desk
+
+pytestmark = pytest.mark.usefixtures("counting_only")
 
 
 def news(desk, after):

@@ -22,7 +22,7 @@ sources: [{source: spend, fields: {id: id, bank: account}}]
 
 @pytest.fixture
 def paid(desk):
-    desk.send(
+    desk.start_with(
         "a.csv", ["1,2025-01-15,7.77,Ann,GB00HUSH"], "--column", "account=IBAN", header=HEADER
     )
     (desk.root / "models").mkdir(exist_ok=True)

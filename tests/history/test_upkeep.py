@@ -10,6 +10,8 @@ from tests.desk import Desk
 from tests.history.behind import drop_guards, run_sql
 from tests.servers import eventually
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 
 def month(number):
     return [f"M{number}-{n},2024-{number:02}-{n + 12},{n}.00,Payee,Text {n}" for n in range(1, 5)]

@@ -12,6 +12,8 @@ from pdq_resources.warehouses.registry import Registry
 from tests.desk import Desk
 from tests.warehouse.site import TRACE, Site
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 
 def begin(site):
     site.source("firms", fields={"code": "text"})

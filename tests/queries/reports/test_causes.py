@@ -3,6 +3,8 @@ import pytest
 from pdq_resources.errors import UsageError
 from tests.queries.reports.books import APRIL, HEADER, MARCH, adopt, changes, edited, send
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 CLOSE = "2024-03"
 
 
@@ -87,6 +89,7 @@ def test_corrected_text_that_meets_an_old_rule_is_a_correction_even_if_other_rul
 
 
 def test_the_model_and_a_rule_move_money_between_categories(desk):
+    desk.counting_only = False
     send(
         desk, "march.csv", ["1,2024-03-04,10.00,GBP,Bolt,Diesel,", "2,2024-03-05,5.00,GBP,A,Pens,"]
     )

@@ -11,6 +11,8 @@ from pdq_assets.stages.actuality.adoption import adopt_rules
 from pdq_resources.errors import PdqError
 from tests.stages.actuality.writing import write_rules
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 STAMPS = ("stamps", "description ilike '%stamps%' or description ilike '%post%'", "exclude")
 EARLY_IDS = ("early-ids", "id::integer < 2", "exclude")
 
@@ -18,7 +20,9 @@ EARLY_IDS = ("early-ids", "id::integer < 2", "exclude")
 @pytest.fixture
 def ledger(desk):
     write_rules(desk, STAMPS, EARLY_IDS)
-    desk.send("a.csv", ["1,2024-01-01,1,A,Ink", "2,2024-01-02,2,A,Ink", "x,2024-01-03,4,B,Stamps"])
+    desk.start_with(
+        "a.csv", ["1,2024-01-01,1,A,Ink", "2,2024-01-02,2,A,Ink", "x,2024-01-03,4,B,Stamps"]
+    )
     return desk
 
 

@@ -18,7 +18,7 @@ POST = ("post", "description ilike '%stamps%'", "exclude")
 @pytest.fixture
 def ledger(desk):
     write_rules(desk, DUTIES)
-    desk.send(
+    desk.start_with(
         "a.csv",
         [
             "1,2024-01-01,500,УФК,Штраф ГИБДД и пошлина,RUB",

@@ -19,6 +19,8 @@ from pdq_resources.source_database import selection
 from pdq_sensors.schedules import SOURCE_TAG, source_schedule
 from tests.stages.landing.sources import fault, landed
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 FILE = "sources/spend.yaml"
 CONTRACT = """\
 role: orders

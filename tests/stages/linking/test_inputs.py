@@ -2,8 +2,12 @@
 
 from decimal import Decimal
 
+import pytest
+
 from tests.stages.linking.test_runs import invoices, total
 from tests.stages.linking.test_stage import links
+
+pytestmark = pytest.mark.usefixtures("counting_only")
 
 HEADER = "Id,Date,Payee,Description,Amount"
 

@@ -26,8 +26,8 @@ def test_each_order_has_its_state_and_age_and_a_stray_payout_is_listed(desk):
     desk.send("a.csv", orders)
     desk.send("b.csv", [*payouts, "X,2024-03-20,19,Bank,Fee"], "--role", "payouts", source="bank")
     desk.pdq("link", "spend:27385", "bank:27385-1")
-    result = desk.shell("run")
-    assert result.returncode == 0, result.stderr
+    result = desk.pdq("run")
+    assert result.exit_code == 0, result.output
     with duckdb.connect(desk.root / ".pdq/warehouse.duckdb", read_only=True) as warehouse:
         rows = warehouse.sql("SELECT id, state, paid_on + age_days::INT FROM reconciliation")
         found = rows.fetchall()

@@ -1,5 +1,7 @@
 """Linking inside a project: what is recorded, and when a model is trained."""
 
+import pytest
+
 from benchmarks.link_books import ENGLISH, make_books
 from benchmarks.link_peers import f1
 from benchmarks.links import write_csv
@@ -7,6 +9,8 @@ from pdq_assets.history.events import LinksBatch, ModelTrained
 from pdq_assets.history.journal import latest, replay
 from pdq_assets.stages.linking import scope
 from tests.desk import HEADER
+
+pytestmark = pytest.mark.usefixtures("counting_only")
 
 
 def add(desk, role, name, rows):

@@ -5,6 +5,8 @@ import pytest
 from pdq_resources.errors import PdqError
 from tests.stages.natures.statements import BANK, add, by_text
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 STATUS = f"{BANK},Status"
 BOOKED = """
     2025-03-01,Alder Grocers,-40.00,Posted

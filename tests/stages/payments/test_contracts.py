@@ -10,6 +10,8 @@ from pdq_assets.stages.checks.check import Examined
 from pdq_assets.stages.checks.file_checks import contracts_valid
 from pdq_resources.errors import PdqError, UsageError
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 GOOD = [f"A{n},2024-03-{n + 12},{n}.00,Payee {n},Text {n}" for n in range(1, 5)]
 BAD = [*GOOD[:2], GOOD[2].replace("3.00", "3.O0"), GOOD[3]]
 
@@ -43,7 +45,7 @@ def test_currency_is_the_files_else_the_contracts_else_the_projects(desk):
 
 
 def test_a_bad_row_parks_its_file_until_a_mended_copy_comes(desk):
-    desk.send("a.csv", BAD)
+    desk.start_with("a.csv", BAD)
     desk.send("a.csv", ["Z,2024-04-15,7.00,Other,Next month"])
     parked = desk.rows("files")[0]
     assert parked["state"] == "parked"
@@ -55,7 +57,7 @@ def test_a_bad_row_parks_its_file_until_a_mended_copy_comes(desk):
 
 
 def test_a_contract_may_hold_bad_rows_instead(desk):
-    desk.send("a.csv", BAD)
+    desk.start_with("a.csv", BAD)
     desk.append("sources/spend.yaml", "bad_rows: hold")
     desk.refresh()
     assert desk.total() == (3, 7)
@@ -76,7 +78,7 @@ def test_one_files_dates_settle_anothers(desk):
 
 
 def test_options_amend_a_contract_and_keep_its_comments(desk):
-    desk.send("a.csv", GOOD)
+    desk.start_with("a.csv", GOOD)
     desk.append("sources/spend.yaml", "# agreed with the auditors")
     header = "id,date,net,payee,description"
     desk.send("b.csv", ["B,2024-05-15,5.00,P,T"], "--column", "amount=Net", header=header)
@@ -85,7 +87,7 @@ def test_options_amend_a_contract_and_keep_its_comments(desk):
 
 
 def test_an_empty_column_option_holds_for_a_later_file_of_a_source(desk):
-    desk.send("a.csv", GOOD)
+    desk.start_with("a.csv", GOOD)
     desk.send("b.csv", ["B,2024-05-15,5.00,P,T"], "--column", "description=")
     assert desk.total() == (5, 15)
     assert [row["description"] for row in desk.rows("payments")][-2:] == ["Text 4", ""]
@@ -99,7 +101,7 @@ def test_the_report_names_a_file_that_misses_its_own_total(desk):
 
 
 def test_a_second_source_must_state_its_role(desk):
-    desk.send("a.csv", GOOD)
+    desk.start_with("a.csv", GOOD)
     with pytest.raises(UsageError, match="needs --role"):
         desk.send("bank.csv", GOOD[:2], source="bank")
     desk.send("bank.csv", GOOD[:2], "--role", "payouts", source="bank")
@@ -108,7 +110,7 @@ def test_a_second_source_must_state_its_role(desk):
 
 @pytest.mark.parametrize("name", ["../up", "a b", "", "Spend"])
 def test_a_source_name_cannot_leave_the_folder_or_shadow_another(desk, name):
-    desk.send("a.csv", GOOD)
+    desk.start_with("a.csv", GOOD)
     with pytest.raises(PdqError):
         desk.send("b.csv", GOOD, "--role", "orders", source=name)
     assert [path.name for path in desk.root.rglob("*.csv")] == ["a.csv"]
@@ -126,7 +128,7 @@ def test_a_source_name_cannot_leave_the_folder_or_shadow_another(desk, name):
     ],
 )
 def test_a_wrong_contract_is_refused_and_the_last_good_one_stays(desk, line, message):
-    desk.send("a.csv", GOOD)
+    desk.start_with("a.csv", GOOD)
     desk.append("sources/spend.yaml", line)
     with pytest.raises(PdqError, match=message):
         desk.send("b.csv", GOOD)
@@ -152,7 +154,7 @@ def test_an_older_export_does_not_mend_a_parked_cumulative_one(desk):
 
 
 def test_naming_another_header_takes_nothing_from_the_files_already_read(desk):
-    desk.send("a.csv", GOOD)
+    desk.start_with("a.csv", GOOD)
     desk.replace("sources/spend.yaml", "amount: amount", "amount: net")
     desk.refresh()
     assert desk.total() == (4, 10)

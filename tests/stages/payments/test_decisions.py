@@ -8,6 +8,8 @@ import pytest
 from pdq_resources.errors import PdqError
 from tests.desk import HEADER, Desk
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 LINES = [f"A{n},2024-03-{n + 10},{n}00.00,Payee {n},Text {n}" for n in range(1, 6)]
 CHANGED = [line.replace("300.00", "333.00") for line in LINES]
 
@@ -19,7 +21,7 @@ def counted(desk, identifier):
 
 
 def test_an_exclusion_shows_at_once_survives_resending_and_can_be_undone(desk):
-    desk.send("a.csv", LINES)
+    desk.start_with("a.csv", LINES)
     desk.pdq("exclude", "spend:A3", "--reason", "not ours")
     decision = desk.last_event()
     assert desk.total() == (4, 1200)
@@ -32,7 +34,7 @@ def test_an_exclusion_shows_at_once_survives_resending_and_can_be_undone(desk):
 
 
 def test_undoing_the_latest_decision_brings_back_the_one_before(desk):
-    desk.send("a.csv", LINES)
+    desk.start_with("a.csv", LINES)
     desk.pdq("set-category", "spend:A1", "Rent")
     desk.pdq("set-category", "spend:A1", "Fuel")
     desk.pdq("undo", desk.last_event())
@@ -40,7 +42,7 @@ def test_undoing_the_latest_decision_brings_back_the_one_before(desk):
 
 
 def test_a_decision_follows_its_payment_through_a_correction(desk):
-    desk.send("a.csv", LINES)
+    desk.start_with("a.csv", LINES)
     desk.pdq("exclude", "spend:A3")
     desk.send("b.csv", CHANGED)
     assert (counted(desk, "A3")["amount"], counted(desk, "A3")["status"]) == ("333.00", "excluded")
@@ -48,7 +50,7 @@ def test_a_decision_follows_its_payment_through_a_correction(desk):
 
 
 def test_a_decision_with_two_possible_successors_is_flagged(desk):
-    desk.send("a.csv", LINES)
+    desk.start_with("a.csv", LINES)
     desk.pdq("exclude", "spend:A3")
     split = [LINES[2].replace("300.00", part) for part in ("100.00", "200.00")]
     desk.send("b.csv", [*LINES[:2], *split, *LINES[3:]])
@@ -57,7 +59,7 @@ def test_a_decision_with_two_possible_successors_is_flagged(desk):
 
 
 def test_a_decision_survives_withdrawing_and_resending_its_file(desk):
-    desk.send("a.csv", LINES)
+    desk.start_with("a.csv", LINES)
     desk.pdq("exclude", "spend:A3")
     desk.pdq("withdraw", "a.csv")
     desk.send("b.csv", LINES[::-1])
@@ -65,7 +67,7 @@ def test_a_decision_survives_withdrawing_and_resending_its_file(desk):
 
 
 def test_keys_survive_edits_to_the_contract_even_wrong_ones(desk):
-    desk.send("a.csv", LINES)
+    desk.start_with("a.csv", LINES)
     keys = [payment["payment"] for payment in desk.rows("payments")]
     desk.replace("sources/spend.yaml", "amount: amount", "amount: payee")
     desk.refresh()
@@ -89,7 +91,7 @@ def test_an_earlier_file_that_is_unparked_takes_the_keys_already_given(desk):
 
 
 def test_copying_a_project_does_not_bring_a_withdrawn_file_back(desk, tmp_path):
-    desk.send("a.csv", LINES)
+    desk.start_with("a.csv", LINES)
     desk.pdq("withdraw", "a.csv")
     moved = tmp_path / "moved [2024] o'clock"
     shutil.copytree(desk.root, moved, copy_function=shutil.copyfile)
@@ -100,6 +102,7 @@ def test_copying_a_project_does_not_bring_a_withdrawn_file_back(desk, tmp_path):
 
 
 def test_precedence_of_status_and_category(desk):
+    desk.counting_only = False
     header = "id,date,amount,payee,description,category"
     lines = ["1,2024-03-14,1.00,A,duty,Own", "2,2024-03-15,2.00,B,duty,", "3,2024-03-16,4.00,A,x,"]
     desk.append(
@@ -123,7 +126,7 @@ def test_precedence_of_status_and_category(desk):
 
 
 def test_a_person_links_and_unlinks(desk):
-    desk.send("a.csv", LINES)
+    desk.start_with("a.csv", LINES)
     desk.send(
         "bank.csv", ["P1,2024-09-14,77.00,Other,Unrelated"], "--role", "payouts", source="bank"
     )
@@ -155,7 +158,7 @@ def test_a_person_links_and_unlinks(desk):
     ],
 )
 def test_a_bad_decision_is_refused_and_nothing_recorded(desk, command, message):
-    desk.send("a.csv", [*LINES, "A1,2024-03-20,9.00,Again,Again"])
+    desk.start_with("a.csv", [*LINES, "A1,2024-03-20,9.00,Again,Again"])
     head = desk.last_event()
     with pytest.raises(PdqError, match=message):
         desk.pdq(*command)
@@ -163,7 +166,7 @@ def test_a_bad_decision_is_refused_and_nothing_recorded(desk, command, message):
 
 
 def test_an_import_is_all_or_none(desk):
-    desk.send("a.csv", LINES)
+    desk.start_with("a.csv", LINES)
     header = "Action;Payment;Value;Reason"
     good = ["Exclude;spend:A1;;dup", "", "set category;spend:A2;Rent;"]
     with pytest.raises(PdqError, match=r"d\.csv, row 5, spend:A9"):
@@ -186,7 +189,7 @@ def test_why_tells_the_whole_story(desk):
 
 
 def test_a_decision_follows_its_payment_into_the_fixed_copy_of_a_withdrawn_file(desk):
-    desk.send("a.csv", LINES)
+    desk.start_with("a.csv", LINES)
     desk.pdq("exclude", "spend:A3")
     desk.pdq("withdraw", "a.csv")
     desk.send("b.csv", [line.replace("00.00", "11.00") for line in LINES])
@@ -194,7 +197,7 @@ def test_a_decision_follows_its_payment_into_the_fixed_copy_of_a_withdrawn_file(
 
 
 def test_a_decision_follows_a_correction_that_is_recognised_late(desk):
-    desk.send("a.csv", LINES)
+    desk.start_with("a.csv", LINES)
     desk.pdq("exclude", "spend:A3")
     desk.send("b.csv", [line.replace("-03-", "-04-") for line in LINES])
     desk.append("sources/spend.yaml", "key: id")

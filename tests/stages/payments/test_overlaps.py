@@ -7,6 +7,8 @@ import pytest
 
 from pdq_resources.errors import PdqError
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 
 def row(day, number=0, amount=10, with_id=True):
     """The nth payment of a day, counted from 1 March 2024."""
@@ -32,26 +34,26 @@ def states(desk):
 
 
 def test_files_that_share_no_row_are_new_data(desk):
-    desk.send("a.csv", days(1, 5))
+    desk.start_with("a.csv", days(1, 5))
     desk.send("b.csv", [row(day, 7) for day in range(1, 6)])
     assert statuses(desk) == {"included": 15}
 
 
 def test_the_same_bytes_count_once_under_any_name(desk):
-    desk.send("a.csv", days(1, 5))
+    desk.start_with("a.csv", days(1, 5))
     desk.send("copy.csv", days(1, 5))
     assert states(desk) == ["staged", "duplicate"]
     assert statuses(desk) == {"included": 10}
 
 
 def test_the_same_bytes_count_once_across_sources_of_one_role(desk):
-    desk.send("a.csv", days(1, 5))
+    desk.start_with("a.csv", days(1, 5))
     desk.send("a.csv", days(1, 5), "--role", "orders", source="again")
     assert desk.total() == (10, 100)
 
 
 def test_an_overlap_makes_twins_of_the_repeats(desk):
-    desk.send("a.csv", days(1, 10))
+    desk.start_with("a.csv", days(1, 10))
     desk.send("b.csv", days(6, 15))
     assert statuses(desk) == {"included": 30, "twin": 10}
     assert len({payment["payment"] for payment in desk.rows("payments")}) == 40
@@ -76,7 +78,7 @@ def test_an_exports_first_and_last_day_may_be_partial(desk):
 
 @pytest.mark.parametrize("stray", [row(2, 9), row(2, 0), row(12, 9), row(-200, 0)])
 def test_a_stray_date_widens_nothing(desk, stray):
-    desk.send("a.csv", days(1, 31))
+    desk.start_with("a.csv", days(1, 31))
     desk.send("b.csv", [stray, *days(16, 45)])
     assert states(desk) == ["staged", "staged"]
     assert statuses(desk)["replaced"] == 0
@@ -86,7 +88,7 @@ def test_a_stray_date_widens_nothing(desk, stray):
 @pytest.mark.parametrize("day", [1, 5, 10])
 @pytest.mark.parametrize("last_day", [10, 14])
 def test_a_changed_amount_replaces_its_row_on_any_day(desk, day, last_day, with_id):
-    desk.send("a.csv", days(1, 10, with_id=with_id))
+    desk.start_with("a.csv", days(1, 10, with_id=with_id))
     kept = without(days(1, last_day, with_id=with_id), row(day, with_id=with_id))
     desk.send("b.csv", [*kept, row(day, amount=99, with_id=with_id)])
     assert desk.total() == (2 * last_day, 20 * last_day + 89)
@@ -106,13 +108,13 @@ def test_next_months_rent_does_not_replace_this_months(desk):
 
 
 def test_a_correction_replaces_what_it_lacks(desk):
-    desk.send("a.csv", days(1, 10))
+    desk.start_with("a.csv", days(1, 10))
     desk.send("b.csv", without(days(1, 10), row(4), row(5)))
     assert statuses(desk) == {"included": 18, "twin": 18, "replaced": 2}
 
 
 def test_a_corrected_file_sent_again_goes_back_to_it_only_if_a_person_says(desk):
-    desk.send("a.csv", days(1, 10))
+    desk.start_with("a.csv", days(1, 10))
     desk.send("b.csv", without(days(1, 10), row(4)))
     desk.send("a.csv", days(1, 10))
     assert desk.total() == (19, 190)
@@ -121,7 +123,7 @@ def test_a_corrected_file_sent_again_goes_back_to_it_only_if_a_person_says(desk)
 
 
 def test_adding_a_whole_folder_again_changes_nothing(desk):
-    desk.send("a.csv", days(1, 10))
+    desk.start_with("a.csv", days(1, 10))
     desk.send("b.csv", without(days(1, 10), row(4)))
     before = desk.rows("payments")
     desk.pdq("add", desk.outside / "b.csv", desk.outside / "a.csv", "--source", "spend")
@@ -144,7 +146,7 @@ UNCLEAR = [row(3), *(row(day, 5) for day in range(1, 11))]
     ("name", "lines"), [("b.csv", UNCLEAR), ("a.csv", [row(day, 5) for day in range(1, 11)])]
 )
 def test_an_unclear_file_is_parked_with_the_way_out(desk, name, lines):
-    desk.send("a.csv", days(1, 10))
+    desk.start_with("a.csv", days(1, 10))
     desk.send(name, lines)
     parked = desk.rows("files")[1]
     assert parked["state"] == "parked"
@@ -157,7 +159,7 @@ def test_an_unclear_file_is_parked_with_the_way_out(desk, name, lines):
 @pytest.mark.parametrize(("option", "payments"), [(["--new"], 31), (["--replaces", "a.csv"], 11)])
 @pytest.mark.parametrize("name", ["a.csv", "b.csv"])
 def test_a_person_settles_an_unclear_file(desk, option, payments, name):
-    desk.send("a.csv", days(1, 10))
+    desk.start_with("a.csv", days(1, 10))
     desk.send(name, UNCLEAR)
     desk.send(name, UNCLEAR, *option)
     assert "parked" not in states(desk)
@@ -166,7 +168,7 @@ def test_a_person_settles_an_unclear_file(desk, option, payments, name):
 
 @pytest.mark.parametrize(("line", "payments"), [("new", 31), ("replaces", 11)])
 def test_the_contract_settles_an_unclear_file(desk, line, payments):
-    desk.send("a.csv", days(1, 10))
+    desk.start_with("a.csv", days(1, 10))
     desk.send("b.csv", UNCLEAR)
     desk.append("sources/spend.yaml", f"when_unclear: {line}")
     desk.refresh()
@@ -174,14 +176,14 @@ def test_the_contract_settles_an_unclear_file(desk, line, payments):
 
 
 def test_a_copy_that_lost_a_column_is_not_counted_again(desk):
-    desk.send("a.csv", days(1, 5))
+    desk.start_with("a.csv", days(1, 5))
     lines = [line.partition(",")[2] for line in days(1, 5)]
     desk.send("b.csv", lines, header="date,amount,payee,description")
     assert states(desk) == ["staged", "parked"]
 
 
 def test_with_a_key_the_later_version_wins_and_keeps_the_payments_key(desk):
-    desk.send("a.csv", days(1, 5))
+    desk.start_with("a.csv", days(1, 5))
     key = desk.rows("payments")[0]["payment"]
     desk.append("sources/spend.yaml", "key: id")
     desk.send("b.csv", ["D1-0,2024-06-01,99.00,Someone else,Changed", row(2)])
@@ -204,6 +206,7 @@ def test_equal_rows_match_by_occurrence(desk):
 
 
 def test_withdrawing_a_file_hands_its_payments_to_their_repeats(desk):
+    desk.counting_only = False  # a withdrawal runs every stage
     desk.send("a.csv", days(1, 10))
     desk.send("b.csv", days(6, 15))
     before = desk.rows("payments")
@@ -216,7 +219,7 @@ def test_withdrawing_a_file_hands_its_payments_to_their_repeats(desk):
 
 
 def test_withdrawing_a_correction_leaves_a_later_one_standing(desk):
-    desk.send("a.csv", days(1, 10))
+    desk.start_with("a.csv", days(1, 10))
     desk.send("b.csv", without(days(1, 10), row(4)))
     desk.send("c.csv", without(days(1, 10), row(4), row(5)))
     desk.pdq("withdraw", "b.csv")
@@ -254,7 +257,7 @@ def test_a_key_may_be_any_header_and_a_change_in_any_column_is_a_new_version(des
 
 @pytest.mark.parametrize("day", [32, 45, 60])
 def test_one_month_corrects_a_longer_export_on_any_day_without_ids(desk, day):
-    desk.send("quarter.csv", days(1, 90, with_id=False))
+    desk.start_with("quarter.csv", days(1, 90, with_id=False))
     kept = without(days(32, 60, with_id=False), row(day, with_id=False))
     desk.send("month.csv", [*kept, row(day, amount=99, with_id=False)])
     assert desk.total() == (180, 1889)
@@ -269,7 +272,7 @@ def test_two_exports_that_split_a_day_replace_nothing(desk):
 
 @pytest.mark.parametrize("day", [1, 20])
 def test_a_file_issued_again_may_drop_its_first_or_last_day(desk, day):
-    desk.send("a.csv", [row(n) for n in range(1, 21)])
+    desk.start_with("a.csv", [row(n) for n in range(1, 21)])
     desk.send("a.csv", [row(n) for n in range(1, 21) if n != day])
     assert desk.total() == (19, 190)
 
@@ -290,7 +293,7 @@ def test_mending_a_mistyped_year_replaces_the_row(desk):
     ids=["rounded ids", "reworded", "every amount changed"],
 )
 def test_a_file_that_nearly_repeats_another_is_parked(desk, resaved):
-    desk.send("a.csv", days(1, 10))
+    desk.start_with("a.csv", days(1, 10))
     desk.send("b.csv", [*map(resaved, days(1, 10)), row(11)])
     assert (states(desk), desk.total()) == (["staged", "parked"], (20, 200))
 
@@ -332,7 +335,7 @@ def test_an_older_export_that_arrives_late_corrects_nothing(desk):
 
 
 def test_an_earlier_file_can_be_said_to_replace_a_later_one(desk):
-    desk.send("a.csv", days(1, 5))
+    desk.start_with("a.csv", days(1, 5))
     desk.send("b.csv", [row(day, 7) for day in range(1, 6)])
     desk.send("a.csv", days(1, 5), "--replaces", "b.csv")
     desk.send("a.csv", days(1, 5))
@@ -340,7 +343,7 @@ def test_an_earlier_file_can_be_said_to_replace_a_later_one(desk):
 
 
 def test_tidying_the_inbox_brings_nothing_back(desk):
-    desk.send("a.csv", days(1, 10))
+    desk.start_with("a.csv", days(1, 10))
     desk.send("b.csv", without(days(1, 10), row(4)))
     desk.send("c.csv", days(41, 45))
     desk.pdq("withdraw", "c.csv")

@@ -11,6 +11,8 @@ from tests.desk import Desk
 from tests.readers.samples import MT940, PARTS, camt, camt_detail, camt_entry
 from tests.stages.payments.test_superseding import send, spent
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 
 @contextmanager
 def earlier_reader():

@@ -14,6 +14,8 @@ from tests.readers.samples import (
     ofx_entry,
 )
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 SINGLE = camt_entry("48", camt_detail("Cole"), ref="X")
 TOTAL_ONLY = camt(camt_entry("300", ref="B"), SINGLE)
 BREAKDOWN = camt(camt_entry("300", PARTS, ref="N"), notification=True)
