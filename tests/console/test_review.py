@@ -159,6 +159,39 @@ def test_a_failed_undo_is_tried_again_and_older_ones_are_undone_by_group(page, d
         assert page.locator(".checks td").nth(1).bounding_box()["width"] > 250
 
 
+def test_a_spot_check_and_a_missed_payment_are_answered_and_one_starts_a_rule(page, example):
+    def shown_payment():
+        link = page.locator(".case:visible a[href^='/payments/']").first
+        return link.get_attribute("href").rpartition("/")[2]
+
+    def now(key):
+        return next(row for row in example.rows("payments") if row["payment"] == key)
+
+    with browsing(page, example) as address:
+        page.goto(f"{address}/review?kind=spot-check")
+        sampled = now(shown_payment())
+        assert sampled["category_by"] == "model"
+        press(page, "a", f"categorised as {sampled['category']}")
+        assert now(sampled["payment"])["category_by"] == "person"
+        assert "spot check" in page.request.get(f"{address}/report").text().lower()
+
+        page.get_by_role("link", name="Probably missed").click()
+        expect(page.locator(".case:visible h2")).to_contain_text("The rules left this out")
+        missed = now(shown_payment())
+        assert missed["status"] == "excluded"
+        press(page, "a", "included")
+        assert now(missed["payment"])["status"] == "included"
+        press(page, "u", "Undone")
+
+        page.get_by_role("link", name="Start a rule from this").click()
+        page.get_by_role("button", name="Add and try it").click()
+        expect(page.locator("#outcome")).to_contain_text(missed["payee"])
+        page.get_by_role("button", name="Adopt").click()
+        expect(page.locator(".toast")).to_contain_text("adopted")
+    ruled = now(missed["payment"])
+    assert ruled["status"] == "included" and ruled["status_by"].startswith("rule")
+
+
 def test_all_that_a_search_found_is_decided_only_if_it_still_finds_the_same(desk):
     def digest(client):
         page = client.get("/payments?category=Office&role=orders&page=2").text

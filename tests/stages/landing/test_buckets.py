@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import fsspec
 import pytest
+from playwright.sync_api import expect
 
 from pdq_assets.doctor import storage as doctor
 from pdq_assets.orchestration.pending import pending_files
@@ -12,7 +13,7 @@ from pdq_resources.errors import PdqError
 from pdq_resources.object_store import ObjectStore
 from pdq_resources.storage import Storage
 from pdq_resources.warehouses.stores import driver_url
-from tests.console.visiting import client_of
+from tests.console.visiting import browsing
 from tests.desk import Desk
 from tests.stages.landing.sources import fault, landed, payments_text, write_contract
 
@@ -52,18 +53,22 @@ def test_another_writers_new_and_overwritten_files_are_seen(desk, bucket):
 
 
 @only_s3
-def test_files_uploaded_in_the_console_go_to_a_bucket_inbox(desk, bucket):
+def test_files_uploaded_in_the_console_go_to_a_bucket_inbox(page, desk, bucket):
     write_contract(desk, f"inbox: {bucket.url}/in")
-    with client_of(desk) as client:
-        held = {}
-        for number, name in enumerate(["a.csv", "b.csv"], 1):
-            sent = {"params": {"name": name, **held}, "content": payments_text(number)}
-            held["token"] = client.post("/deliveries/upload", **sent).json()["token"]
-        preview = f"/deliveries/preview/{held['token']}"
-        assert "Add to spend" in client.get(f"{preview}?source=spend").text
+    files = [desk.outside / "a.csv", desk.outside / "b.csv"]
+    for number, file in enumerate(files, 1):
+        file.write_text(payments_text(number))
+    with browsing(page, desk) as address:
+        page.goto(f"{address}/deliveries")
+        page.get_by_role("button", name="Upload files").click()
+        page.locator("[type=file]").set_input_files(files)
+        page.locator("dialog [name=source]").select_option("spend")
+        page.get_by_role("button", name="Preview").click()
+        expect(page.locator("#movements")).to_be_visible()
         assert bucket.filesystem.find(bucket.name) == []
-        client.post(f"{preview}/add?source=spend").raise_for_status()
-        assert client.get("/runs/progress").json()["state"] == "due"
+        page.get_by_role("button", name="Add to spend").click()
+        expect(page.locator(".toast")).to_contain_text("Added 2 files")
+        expect(page.locator("#runs")).to_contain_text("about to start")
     assert bucket.filesystem.cat_file(f"{bucket.name}/in/b.csv").decode() == payments_text(2)
     assert landed(desk) == [("a.csv", "staged"), ("b.csv", "staged")]
 
