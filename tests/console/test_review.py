@@ -173,7 +173,7 @@ def test_a_spot_check_and_a_missed_payment_are_answered_and_one_starts_a_rule(pa
         assert sampled["category_by"] == "model"
         press(page, "a", f"categorised as {sampled['category']}")
         assert now(sampled["payment"])["category_by"] == "person"
-        assert "spot check" in page.request.get(f"{address}/report").text().lower()
+        assert "0 of 1 had a wrong category" in page.request.get(f"{address}/report").text()
 
         page.get_by_role("link", name="Probably missed").click()
         expect(page.locator(".case:visible h2")).to_contain_text("The rules left this out")

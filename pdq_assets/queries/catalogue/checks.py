@@ -122,7 +122,7 @@ def _recorded(project: Project, name: str) -> CheckDefinition | None:
         return None
     origin: Origin = "warehouse"
     if name.startswith(f"{MARTS}."):
-        description = "One of dbt's tests of a mart's grain or totals."
+        description = "A mart's grain or totals pass this test of dbt's."
     elif name.startswith(("dbt.", "dbt_models")):
         description = "Your own dbt models are built, and pass their tests."
     elif name.endswith(".keys") and name.count(".") > 1:
