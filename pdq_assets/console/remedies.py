@@ -55,7 +55,7 @@ def on_screen(message: str) -> str:
     """It works on text, since the log holds messages so. The first clause is the cause."""
     cause, *advice = _CLAUSE.findall(message) or [""]
     text = "".join([cause, *map(_for_a_page, advice)]).strip()
-    return re.sub(r";(?= [A-Z]|$)", ".", text)
+    return re.sub(r";(?= [A-Z]|$)", ".", text).replace(". or ", ". Or ")
 
 
 def _for_a_page(clause: str) -> str:

@@ -89,7 +89,7 @@ def test_a_statement_among_ledgers_and_a_header_that_a_shell_would_expand_have_b
 @pytest.mark.parametrize(
     ("path", "said"),
     [
-        ("/report?period=2024/25", "That is set under Settings, Books"),
+        ("/report?period=2024/25", "That is set under Settings, Books. Or write 2024."),
         ("/report?by=colour", "Choose among"),
         ("/payments?where=colour", "names no value"),
     ],
