@@ -107,7 +107,7 @@ def _check_wording(kind: Kind, request: Request) -> None:
     if not request.subject.strip():
         raise PdqError(f"No {kind.arguments[0]} is named", remedy="Fill in the column `payment`.")
     if len(kind.arguments) > 1 and not request.value.strip():
-        wanted = {"into": "name to merge into"}.get(kind.arguments[1], kind.arguments[1])
-        raise PdqError(f"This decision needs a {wanted}", remedy="Give it as the value.")
+        wanted = kind.arguments[1] if kind.arguments[1] in ("category", "payout") else "value"
+        raise PdqError(f"This decision needs a {wanted}", remedy="Fill that in.")
     if max(len(request.value), len(request.reason)) > MAX_TEXT_CHARACTERS:
         raise PdqError(f"A category or reason is over {MAX_TEXT_CHARACTERS:,} characters")
