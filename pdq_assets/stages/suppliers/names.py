@@ -64,9 +64,14 @@ def read_name(payee: str) -> Name:
     return Name(sum(parts, ()), parts, trading_as, place, shown)
 
 
+def _is_only_words(text: str) -> bool:
+    """Most names are, and this is many times quicker to tell than any pattern."""
+    return text.replace(" ", "").isalpha()
+
+
 def _without_card_marks(payee: str) -> str:
     name = _PROCESSOR.sub("", payee)
-    branch = _BRANCH.search(name)
+    branch = None if _is_only_words(name) else _BRANCH.search(name)
     if not branch:
         return name
     merchant = name[: branch.start()].rstrip(" -,")
@@ -78,7 +83,8 @@ def _without_card_marks(payee: str) -> str:
 
 def _parts(text: str) -> tuple[tuple[Words, ...], str, Words]:
     """The parts of a name, its legal form's place, and the words that follow that form."""
-    text = _ASIDE.sub(" | ", _DOTTED.sub(r"\1", text)).translate(_PLAIN_LETTERS)
+    if not _is_only_words(text):
+        text = _ASIDE.sub(" | ", _DOTTED.sub(r"\1", text)).translate(_PLAIN_LETTERS)
     text = _IN_FULL.sub(lambda form: terms.FORMS_IN_FULL[form[0]], " ".join(text.split()))
     parts: list[Words] = []
     place, ends_at = "", None
