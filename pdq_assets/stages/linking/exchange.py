@@ -6,7 +6,8 @@ from datetime import date
 import pyarrow as pa
 
 from pdq_assets.stages.linking.inference.thresholds import DOUBTED
-from pdq_assets.stages.linking.wording import OTHER_CURRENCY
+from pdq_assets.stages.linking.inputs import IMPLIED_DAYS
+from pdq_assets.stages.linking.wording import OTHER_CURRENCY, RATE
 from pdq_resources.sql import MONEY, Connection, count
 
 # The project's rate on a day: so much of the second currency for one of the first.
@@ -14,7 +15,6 @@ RateFinder = Callable[[str, str, date], float | None]
 
 TOLERANCE = 0.08  # for a bank's spread and fee, and for the days between two rates
 SMALLEST_PART = 0.1  # a smaller payout is more likely a fee than an instalment
-NEARBY_DAYS = 120
 
 IS_FOREIGN = f"contains(reason, '{OTHER_CURRENCY}')"
 _NUMBERS = r"""[
@@ -62,8 +62,8 @@ def at_exchange_rates(connection: Connection, links: str, new: str, find_rate: R
             END::{MONEY} AS amount,
             if(fits, confidence, round(confidence * {DOUBTED}, 3)) AS confidence,
             reason || CASE WHEN fits THEN ''
-                WHEN worth IS NULL THEN '; but no exchange rate is known'
-                ELSE '; but at the exchange rate it is ' || printf('%.3g', 100 * share)
+                WHEN worth IS NULL THEN '; but no {RATE} is known'
+                ELSE '; but at the {RATE} it is ' || printf('%.3g', 100 * share)
                     || '% of the order'
             END AS reason
         FROM running
@@ -134,7 +134,7 @@ _IMPLIED = f"""(
     )
     SELECT "order", paid_in, -quantile_disc(-vote, 0.5) OVER (
         PARTITION BY owed_in, paid_in ORDER BY paid_on - DATE '0001-01-01'
-        RANGE BETWEEN {NEARBY_DAYS} PRECEDING AND {NEARBY_DAYS} FOLLOWING EXCLUDE CURRENT ROW
+        RANGE BETWEEN {IMPLIED_DAYS} PRECEDING AND {IMPLIED_DAYS} FOLLOWING EXCLUDE CURRENT ROW
     ) AS rate
     FROM votes
 )"""

@@ -7,7 +7,7 @@ from functools import cache
 from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.history.batches import NATURES, ROWS
 from pdq_assets.history.deliveries import deliveries, other_headers
-from pdq_assets.history.events import NaturesBatch, PaymentsBatch
+from pdq_assets.history.events import PaymentsBatch
 from pdq_assets.history.journal import replay
 from pdq_assets.model.conversion import Rates
 from pdq_assets.model.currencies import currency_to_match
@@ -21,12 +21,13 @@ from pdq_assets.readers.formats.references import (
     END_TO_END_ID,
     INVOICE_NUMBERS,
 )
-from pdq_assets.stages.linking.wording import OTHER_CURRENCY
+from pdq_assets.stages.linking.wording import OTHER_CURRENCY, RATE
 from pdq_resources.sql import count, literal
 
 _REFERENCES = {"eref", "invoicenumber", *map(header_key, (CREDITOR_REFERENCE, INVOICE_NUMBERS))}
 _END_TO_END = header_key(END_TO_END_ID).removesuffix("id")  # exports word it in many ways
 CREDIT_NOTE_DAYS = 90
+IMPLIED_DAYS = 120  # links that are paid within so many days imply one another's rate
 
 
 def create_inputs(view: View) -> None:
@@ -41,7 +42,12 @@ def create_inputs(view: View) -> None:
         CREATE TABLE unlinkable AS FROM {NO_PAYMENTS}
     """)
     _leave_out_returns(view)
-    linkable = "ANTI JOIN unlinkable USING (payment)" if count(connection, "unlinkable") else ""
+    linkable = ""
+    if count(connection, "unlinkable"):
+        # By number, so that a query which needs no keys reads none.
+        rows = "SELECT row_id FROM leg_cells SEMI JOIN unlinkable USING (payment)"
+        connection.execute(f"CREATE TABLE unlinkable_rows AS {rows}")
+        linkable = "ANTI JOIN unlinkable_rows USING (row_id)"
     connection.execute(f"""
         CREATE VIEW legs AS
         SELECT row_id, role = 'payouts' AS is_payout, payment, id, paid_on, amount, currency, payee,
@@ -89,8 +95,8 @@ def _leave_out_returns(view: View) -> None:
         """)
 
 
-def lay_fresh(view: View, through: int, *, rates_changed: bool) -> None:
-    """Creates `fresh`: the payments whose links may differ from what they were at `through`."""
+def lay_fresh(view: View, through: int) -> bool:
+    """Creates `fresh`: the payments written or decided on since `through`. Whether any is."""
     connection = view.connection
     topics = ["correction", "link", "nature"]
     connection.execute(f"""
@@ -101,18 +107,35 @@ def lay_fresh(view: View, through: int, *, rates_changed: bool) -> None:
         INSERT INTO fresh SELECT paired FROM recorded_natures SEMI JOIN fresh USING (payment)
         WHERE paired IS NOT NULL
     """)
-    batches = replay(view.project, PaymentsBatch, NaturesBatch, after=through, until=view.seq)
+    return count(connection, "fresh") > 0
+
+
+def widen_fresh(view: View, through: int, *, rates_changed: bool) -> None:
+    """Adds to `fresh` the rows of links that lost a row, or whose exchange rate may differ."""
+    connection = view.connection
+    batches = replay(view.project, PaymentsBatch, after=through, until=view.seq)
     if any(batch.event.revised_rows for batch in batches):
         links = '(SELECT "order", payout FROM recorded_links)'
         connection.execute(f"""
             INSERT INTO fresh SELECT unnest(["order", payout])
             FROM (FROM {links} EXCEPT FROM {_of_current_rows(links)})
         """)
-    if rates_changed or count(connection, "fresh"):
-        # Any new link may imply the rate that a suggestion waits for.
+    doubted = f"(FROM recorded_links WHERE NOT accepted AND contains(reason, '{RATE}'))"
+    if rates_changed:
         connection.execute(f"""
             INSERT INTO fresh SELECT unnest(["order", payout]) FROM recorded_links
-            WHERE ({rates_changed} OR NOT accepted) AND contains(reason, '{OTHER_CURRENCY}')
+            WHERE contains(reason, '{OTHER_CURRENCY}')
+        """)
+    elif count(connection, doubted):
+        # A new row, or a person's link between currencies, may imply the rate that is waited for.
+        connection.execute(f"""
+            INSERT INTO fresh SELECT unnest(["order", payout])
+            FROM legs JOIN {doubted} ON payout = payment, (
+                SELECT min(paid_on) AS first, max(paid_on) AS last
+                FROM legs SEMI JOIN fresh USING (payment)
+                HAVING {bool(batches)} OR min(currency) <> max(currency)
+            )
+            WHERE first - paid_on <= {IMPLIED_DAYS} AND paid_on - last <= {2 * IMPLIED_DAYS}
         """)
 
 

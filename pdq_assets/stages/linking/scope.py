@@ -4,6 +4,7 @@ Besides the linker's tables, the connection holds `recorded_links`, and in `fres
 that is new, changed, gone, or named in a new decision. Here payments go by the hash of their key.
 """
 
+from pdq_assets.model.scope import among_rows
 from pdq_resources.sql import Connection, count
 
 SMALL_LEDGER = 5_000  # up to here, reading every row costs no more than choosing among them
@@ -28,11 +29,15 @@ def rows_in_play(connection: Connection) -> str:
     if rows <= SMALL_LEDGER or count(connection, "fresh") >= MOSTLY_FRESH * rows:
         return "legs"
     _create_edges(connection)
+    # By number, the rows of a new file are found without reading the texts of older ones.
+    connection.execute("""
+        CREATE OR REPLACE TEMP TABLE fresh_rows AS
+        SELECT row_id FROM legs SEMI JOIN fresh USING (payment)
+    """)
     connection.execute(f"""
-        -- By number, the rows of a new file are found without reading the texts of older ones.
         CREATE OR REPLACE TEMP TABLE fresh_rows AS
         SELECT *, date_trunc('month', paid_on) AS month FROM {_NODES}
-        SEMI JOIN (SELECT row_id FROM legs SEMI JOIN fresh USING (payment)) USING (row_id);
+        WHERE {among_rows(connection, "fresh_rows")};
 
         CREATE OR REPLACE TEMP TABLE searched AS
         WITH settled AS (
@@ -156,7 +161,7 @@ def _numbers(rows: str) -> str:
     return rf"""(
         SELECT node, is_payout, payee, amount, ltrim(digits, '0') AS number FROM (
             SELECT *, unnest(regexp_extract_all(text || if(
-                regexp_matches(text, '\d[-/]\d'), ' ' || translate(text, '-/', ''), ''
+                regexp_matches(text, '\d[-/]\d'), ' ' || regexp_replace(text, '[-/]', '', 'g'), ''
             ), '\d{{3,}}')) AS digits
             FROM (SELECT *, concat_ws(' ', id, description) AS text FROM {rows})
         )

@@ -22,7 +22,13 @@ from pdq_assets.model.view import View, open_view
 from pdq_assets.project.folder import Project
 from pdq_assets.stages.blocks import Block, InBlocks, Outcome
 from pdq_assets.stages.linking.features.frequencies import count_sides, with_frequencies
-from pdq_assets.stages.linking.inputs import create_inputs, lay_fresh, rate_files, rate_finder
+from pdq_assets.stages.linking.inputs import (
+    create_inputs,
+    lay_fresh,
+    rate_files,
+    rate_finder,
+    widen_fresh,
+)
 from pdq_assets.stages.linking.scope import SMALL_LEDGER, rows_in_play
 from pdq_resources.environment import number_in
 from pdq_resources.sql import count
@@ -49,11 +55,12 @@ def _plan(project: Project) -> list[Block]:
         return []
     with open_view(project, draft=True) as view:
         connection = view.connection
-        create_inputs(view)
-        lay_fresh(view, through, rates_changed=rebased)
-        if not (rebased or count(connection, "fresh")):
+        if through and not lay_fresh(view, through) and not rebased:
             record(project, LinksBatch(object=None, rows=0, revised_rows=0, through=view.seq))
             return []
+        create_inputs(view)
+        if through:
+            widen_fresh(view, through, rates_changed=rebased)
         sides = count_sides(connection, "legs")
         if not all(sides.values()):
             record_batch(project, connection, LINKS, LINKS.no_rows(), through=view.seq)
@@ -120,7 +127,8 @@ def _finish(project: Project, outcomes: Sequence[Outcome]) -> None:
         with open_view(project, job["through"], draft=True) as view:
             create_inputs(view)
             if not job["afresh"]:
-                lay_fresh(view, through, rates_changed=_is_rebased(project, through))
+                lay_fresh(view, through)
+                widen_fresh(view, through, rates_changed=_is_rebased(project, through))
             merge_partitions(project.store, view.connection, outcomes)
             _record(view, afresh=job["afresh"])
     delete_scratch(project.store, outcomes)

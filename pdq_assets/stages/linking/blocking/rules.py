@@ -10,6 +10,7 @@ from pdq_assets.stages.linking.features.records import Records
 from pdq_assets.stages.linking.scoring.comparisons import Comparer
 
 CROWDED_REACH = 3
+BUSY_DAY = 100  # payouts
 LEAST_LINKING = 0.003  # numbers with a lower m-probability are not blocked on
 
 RowPairs = tuple[Ints, Ints]
@@ -71,7 +72,9 @@ def loose_candidates(
     if reach > CROWDED_REACH:
         # Among many unsettled rows, an amount or a date alone finds only non-matches.
         blocks.append(same(unsettled, records.money, reach // 2))
-        blocks.append(same(unsettled, records.currency, few))
+        blocks.append(
+            same(unsettled & (comparer.u.payouts_per_day < BUSY_DAY), records.currency, few)
+        )
     # What a batch lacks may be one more order, and what an order lacks one more payout.
     for side in (records.is_order, ~records.is_order):
         lacking = ~side | ((left != records.amount) & (left != 0))

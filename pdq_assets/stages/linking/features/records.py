@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from pdq_assets.columnar.arrays import Columns, Hashes, Ints, Mask, pack
-from pdq_assets.columnar.groups import exact_sum, factorise, places_in_runs
+from pdq_assets.columnar.groups import exact_sum, factorise, occurrences, places_in_runs
 from pdq_assets.columnar.hashing import mix
 from pdq_assets.columnar.tokens import tokenise
 from pdq_assets.stages.linking.features.mentions import (
@@ -113,6 +113,8 @@ def read_records(connection: Connection, rows: str) -> Records:
     similarity = TextSimilarity(
         _drain(texts.payees), _drain(texts.descriptions), len(day), orders, texts.words
     )
+    same_payee = occurrences(mix(texts.payee, np.arange(len(day)) < orders))
+    frequencies = _frequencies(connection, same_payee)
     return Records(
         orders=orders,
         day=day,
@@ -131,19 +133,21 @@ def read_records(connection: Connection, rows: str) -> Records:
             similarity.name,
             orders,
             amount < 0,
+            frequencies.same_payee,
         ),
-        frequencies=_frequencies(connection),
+        frequencies=frequencies,
         linked=_decided(connection, linked=True),
         unlinked=_decided(connection, linked=False),
     )
 
 
-def _frequencies(connection: Connection) -> Frequencies:
+def _frequencies(connection: Connection, same_payee_here: Ints) -> Frequencies:
     days = f"SELECT {_DAY}, rows, payouts FROM day_counts ORDER BY 1"
     day, rows, payouts = _arrays(connection, days)
     counts = "SELECT same_amount::INTEGER, coalesce(same_payee, 1)::INTEGER FROM link_rows"
     before = np.append(0, np.cumsum(payouts[payouts > 0]))
     same_amount, same_payee = _arrays(connection, f"{counts} ORDER BY row")
+    same_payee = np.maximum(same_payee, same_payee_here)
     return Frequencies(int(rows.sum()), day[payouts > 0], before, same_amount, same_payee)
 
 

@@ -64,6 +64,7 @@ class References:
         name: Ints,
         orders: int,
         is_credit: Mask,
+        same_payee: Ints,
     ):
         self.row, self.field = mentions.row, mentions.field
         self.start, self.length = mentions.start, mentions.length
@@ -71,7 +72,7 @@ class References:
         example = np.zeros(self.context.max(initial=-1) + 1, np.int64)
         example[self.context] = np.arange(len(mentions))
         self.context_hash, self.context_shape = mentions.context[example], mentions.shape[example]
-        self.day, self.payee, self.orders = day, payee, orders
+        self.day, self.payee, self.same_payee, self.orders = day, payee, same_payee, orders
 
         number = factorise(keys.key)
         self.core, self.core_width = _cores(keys, np.bincount(number), number, len(mentions))
@@ -82,16 +83,21 @@ class References:
         at = at[np.argsort(pack(row[at], number[at]), kind="stable")]
         at = at[is_first(pack(row[at], number[at]))]
         row, number, keys = row[at], number[at], keys[at]
-        chance = self._chances(row, number, payee, name)
+        chance, of_payee = self._chances(row, number), self._payee_chances(row, number, name)
         # A credit note quotes its invoice, and that makes the invoice's number no commoner.
         by_note = is_credit[row] & (row < orders)
         quoted = np.isin(number, number[by_note]) & ~by_note
         if quoted.any():
-            chance[quoted] = self._chances(row[quoted], number[quoted], payee, name)
+            chance[quoted] = self._chances(row[quoted], number[quoted])
+            of_payee[quoted] = self._payee_chances(row[quoted], number[quoted], name)
         per_text = np.clip(
             np.count_nonzero(self.field == DESCRIPTION) / max(len(day), 1), 1, NUMBERS_PER_TEXT
         )
-        chance += per_text * 10 ** (keys.digits / np.float32(-10))
+        by_accident = per_text * 10 ** (keys.digits / np.float32(-10))
+        # A contract's number stays, though most of a payee's rows have it. Were it dropped, a
+        # payout that quotes it would seem to quote some other order.
+        is_useful = chance + by_accident <= USELESS_CHANCE
+        chance = np.maximum(chance, of_payee) + by_accident
         shared = _SharedKeys(row, number, keys.mention, keys.is_whole, chance)
 
         # A mention is common when even its best key is: a law's number, a year.
@@ -99,7 +105,7 @@ class References:
         np.minimum.at(best, shared.mention, chance)
         self.is_common = np.isfinite(best) & (best > USELESS_CHANCE)
         self.is_rare = ~np.isfinite(best) | (best <= max(RARE_CHANCE, 2 / max(orders, 8)))
-        self.shared = shared[chance <= USELESS_CHANCE]
+        self.shared = shared[is_useful]
         self._packed = pack(self.shared.row, self.shared.key)
         self._first = np.searchsorted(self.shared.row, np.arange(len(day) + 1))
         # By row: whether its text has a rare number, or its payee a name, that the other side has.
@@ -187,7 +193,7 @@ class References:
         keys = [mix(self.core[mention], width), mix(shorter, width[owner] - 1)]
         return np.concatenate([mention, mention[owner]]), np.concatenate(keys)
 
-    def _chances(self, row: Ints, key: Ints, payee: Hashes, name: Ints) -> Floats:
+    def _chances(self, row: Ints, key: Ints) -> Floats:
         """The u-probability of each row's keys: the share of nearby rows that have them too."""
         chance = np.zeros(len(row), np.float32)
         split = int(np.searchsorted(row, self.orders))
@@ -202,15 +208,18 @@ class References:
             same = timeline.count(key[at], day - NEARBY_DAYS, day + NEARBY_DAYS)
             nearby_rows = count_within(days, self.day, NEARBY_DAYS)[row[at]]
             chance[at] = np.maximum(same - allowed, 0) / (nearby_rows + 1)
-            if allowed == 1:
-                # A customer number is rare in the ledger, but says no more than the payee does.
-                at = at[payee[row[at]] != 0]
-                of_payee = occurrences(payee[: self.orders])[row[at]]
-                with_key = occurrences(mix(key[at], payee[row[at]]))
-                # That holds too where the payee's name is spelt in a rarer way.
-                named = factorise(mix(key[at], name[row[at]]))
-                share = group_max(named, (with_key - 1) / (of_payee + 8), len(at))[named]
-                chance[at] = np.maximum(chance[at], share)
+        return chance
+
+    def _payee_chances(self, row: Ints, key: Ints, name: Ints) -> Floats:
+        """A customer number is rare in the ledger, but says no more than the payee does."""
+        chance = np.zeros(len(row), np.float32)
+        at = np.flatnonzero(row < self.orders)
+        at = at[(np.bincount(key[at])[key[at]] > 1) & (self.payee[row[at]] != 0)]
+        with_key = occurrences(mix(key[at], self.payee[row[at]]))
+        # That holds too where the payee's name is spelt in a rarer way.
+        named = factorise(mix(key[at], name[row[at]]))
+        share = (with_key - 1) / (self.same_payee[row[at]] + 8)
+        chance[at] = group_max(named, share, len(at))[named]
         return chance
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from pdq_assets.columnar.arrays import Columns, Floats, Hashes, Ints, Mask, pack, unpack
-from pdq_assets.columnar.groups import distinct, group_sum
+from pdq_assets.columnar.groups import distinct, group_sum, occurrences
 from pdq_assets.columnar.hashing import mix
 from pdq_assets.columnar.tokens import Tokens
 
@@ -42,18 +42,20 @@ class TextSimilarity:
         self.has_payee = np.diff(self.payee.indptr) > 0
         self.has_description = np.diff(self.description.indptr) > 0
 
-    def levels(self, order: Ints, payout: Ints) -> tuple[Ints, Ints]:
-        """The comparison levels of the payees and of the descriptions."""
-        payee, text = self.payee[order], self.description[payout]
+    def payee_levels(self, order: Ints, payout: Ints) -> Ints:
+        payee = self.payee[order]
+        score = _dot(payee, self.payee[payout])
         # Statements often name the payee only inside the description.
-        named = _dot(payee.power(2), text.sign()) * 0.95
-        score = np.maximum(_dot(payee, self.payee[payout]), named)
+        named = _dot(payee.power(2), self.description[payout].sign()) * 0.95
         known = self.has_payee[order] & (self.has_payee[payout] | (named > 0.2))
-        described = self.has_description[order] & self.has_description[payout]
+        return _level(np.maximum(score, named), known)
+
+    def text_levels(self, order: Ints, payout: Ints) -> Ints:
+        cosine = _dot(self.description[order], self.description[payout])
         # Equal stems can hide a difference, so the top level needs equal words.
-        cosine = _dot(self.description[order], text).clip(max=LEVEL_EDGES[-2] + 0.01)
+        cosine = cosine.clip(max=LEVEL_EDGES[-2] + 0.01)
         cosine[self.words[order] == self.words[payout]] = 1
-        return _level(score, known), _level(cosine, described)
+        return _level(cosine, self.has_description[order] & self.has_description[payout])
 
     def all_words(self, row: Ints) -> tuple[Ints, Ints]:
         both = (self.payee[row] + self.description[row]).tocoo()
@@ -72,7 +74,7 @@ def _names(vectors: csr_array, payee: Stems, description: Stems, orders: int) ->
 
 
 def _idf(words: Stems, rows: int) -> Floats:
-    numbers = np.bincount(words.word).astype(np.int32)[words.word]
+    numbers = occurrences(words.word)
     return np.asarray(np.log(np.float32(rows + 2) / numbers.astype(np.float32)))
 
 

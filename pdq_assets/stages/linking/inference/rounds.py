@@ -83,20 +83,22 @@ def match(comparer: Comparer, budget: SearchBudget) -> Matching:
 
 
 def match_with_counts(
-    comparer: Comparer, budget: SearchBudget
+    comparer: Comparer, budget: SearchBudget, earlier: Matching | None
 ) -> tuple[Matching, MatchWeights, ExpectedCounts]:
-    """As `match`, for training: every pair stays in, so that the expected counts cover all."""
+    """One more round after an `earlier` one, or else the first.
+
+    It is for training: every pair stays in, so that the expected counts cover all.
+    """
     budget = _budget_for(budget, comparer)
-    keys, typos, last_round = _first_round(comparer)
-    for round_ in range(budget.rounds):
-        pairs, weights, propagation = _propagate(comparer, keys, typos, last_round, budget)
-        unmatched = np.ones(len(comparer.records))
-        unmatched[propagation.rows] = propagation.unmatched()
-        matching = Matching(pairs, propagation.posteriors(), unmatched)
-        if round_ < budget.rounds - 1:
-            last_round = matching.last_round(comparer.records)
-            keys, typos, _ = _widen(comparer, matching, last_round, budget, again=round_ > 0)
-    return matching, weights, propagation.expected()
+    if earlier:
+        last_round = earlier.last_round(comparer.records)
+        keys, typos, _ = _widen(comparer, earlier, last_round, budget, again=False)
+    else:
+        keys, typos, last_round = _first_round(comparer)
+    pairs, weights, propagation = _propagate(comparer, keys, typos, last_round, budget)
+    unmatched = np.ones(len(comparer.records))
+    unmatched[propagation.rows] = propagation.unmatched()
+    return Matching(pairs, propagation.posteriors(), unmatched), weights, propagation.expected()
 
 
 def _first_round(comparer: Comparer) -> tuple[Ints, SharedNumbers, LastRound]:

@@ -7,7 +7,7 @@ uncommon amount. A row with more than one possible match is left to the probabil
 from pdq_assets.stages.linking.parameters import MatchRule
 from pdq_assets.stages.linking.partitioning.signatures import USUAL_SHARE, in_time, sole_pairs
 from pdq_assets.stages.linking.wording import DAYS
-from pdq_resources.sql import Connection
+from pdq_resources.sql import Connection, count
 
 MOST_CHANCE = 0.05  # the most false matches to expect among the party's orders
 PROMPT_DAYS = 120
@@ -34,7 +34,8 @@ def match_deterministically(connection: Connection, rows: str) -> None:
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE decided AS
         SELECT o.row_id AS order_row, p.row_id AS payout_row, linked FROM link_decisions d
-        JOIN {rows} o ON o.payment = d."order" JOIN {rows} p ON p.payment = d.payout;
+        JOIN {rows} o ON o.payment = d."order" JOIN {rows} p ON p.payment = d.payout
+        WHERE {count(connection, "link_decisions") > 0};
         CREATE OR REPLACE TEMP TABLE ambiguous AS
         SELECT unnest([order_row, payout_row]) AS row_id FROM decided;
 

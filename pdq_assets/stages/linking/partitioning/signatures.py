@@ -15,6 +15,7 @@ NOBODY = 0  # the party of all the names that go with no other
 USUAL_SHARE = 1 / 3
 FAIR_SHARE, FEWEST_VOTES = 0.03, 3
 NAMES_PER_WORD = 20
+MOST_SPELLINGS = 100  # a word in more of the ledger's names is no one supplier's
 COMMON_NUMBER = 0.005  # a number on this share of rows is a year or a law
 FEWEST_COMMON = 50
 MOST_DAYS_EARLY, MOST_DAYS_LATE = 45, 400
@@ -114,14 +115,20 @@ def _pair_names(connection: Connection, rows: str) -> None:
         ), words AS NOT MATERIALIZED (
             SELECT name, is_ours, lacks_alias, hash(unnest(list_distinct(words))) AS word FROM spelt
         ), rare AS (
-            SELECT word, is_ours, count(*) AS rivals FROM words GROUP BY ALL
-            HAVING rivals <= {NAMES_PER_WORD}
+            SELECT word, is_ours, count(*) AS rivals FROM words GROUP BY word, is_ours
+            QUALIFY rivals <= {NAMES_PER_WORD}
+                AND sum(count(*) * is_ours::INTEGER) OVER (PARTITION BY word) <= {MOST_SPELLINGS}
         ), alike AS (
             SELECT lone.name, other.name AS other, sum({NAMES_PER_WORD**2} // rivals) AS similarity
             FROM words other JOIN rare USING (word, is_ours) JOIN words lone USING (word)
             WHERE lone.lacks_alias AND lone.is_ours <> other.is_ours GROUP BY ALL
         )
-        SELECT ours, theirs FROM aliases WHERE greatest(of_ours, of_theirs) >= {USUAL_SHARE}
+        -- One vote may be an accident, and among a million rows those chain all parties together.
+        SELECT ours, theirs FROM aliases
+        JOIN (SELECT name AS ours, orders FROM names) USING (ours)
+        JOIN (SELECT name AS theirs, payouts FROM names) USING (theirs)
+        WHERE if(votes > 1 OR least(orders, payouts) = 1,
+                greatest(of_ours, of_theirs), least(of_ours, of_theirs)) >= {USUAL_SHARE}
             OR (of_theirs >= {FAIR_SHARE} AND votes >= {FEWEST_VOTES})
         UNION ALL SELECT name, max_by(other, (similarity, other)) FROM alike GROUP BY name
         UNION ALL SELECT name, min(name) OVER start FROM spelt WHERE is_payee AND len(words) > 0

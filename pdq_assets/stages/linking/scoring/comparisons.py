@@ -106,7 +106,8 @@ class Comparer:
             column[pair[best]] = values[best]
             return column
 
-        payee_level, text_level = records.similarity.levels(order, payout)
+        payee_level = records.similarity.payee_levels(order, payout)
+        text_level = records.similarity.text_levels(order, payout)
         alike = is_alike(payee_level)
         text = self.model.text_ratios[alike.astype(np.int8), text_level]
         text /= np.where(text_level == SAME, self.u.words_share(order, payout, alike), 1)

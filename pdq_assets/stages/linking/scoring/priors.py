@@ -6,7 +6,6 @@ regression, fitted to the current posteriors.
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import softmax
 
 from pdq_assets.columnar.arrays import Floats, Hashes, Ints, expand_ranges
 from pdq_assets.columnar.hashing import mix
@@ -40,7 +39,7 @@ class PriorModel:
             payout = np.arange(start, min(start + PAYOUTS_PER_STEP, len(records)))
             features, matrix = self._features(payout)
             weights = np.column_stack([model.prior_weights.get(key, 0) for key in _keys(features)])
-            posterior = softmax(matrix @ weights + np.log(model.base_rates), axis=1)
+            posterior = _chances(matrix @ weights, model.base_rates)
             log_ratios[payout] = np.log((posterior / model.base_rates).clip(MIN_RATIO))
         return log_ratios
 
@@ -53,12 +52,13 @@ class PriorModel:
         features, matrix = self._features(np.arange(self.records.orders, len(self.records)))
         used = (matrix.sum(axis=0) >= FEWEST_SEEN) & (by_words | np.isin(features, self.known))
         matrix = matrix[:, used]
+        by_feature = matrix.T
         # Nesterov's accelerated gradient, with steps bounded by the curvature.
-        step = 1 / (0.5 * (matrix.T @ matrix.sum(axis=1)) + RIDGE)[:, None]
+        step = 1 / (0.5 * (by_feature @ matrix.sum(axis=1)) + RIDGE)[:, None]
         weights = ahead = np.zeros((matrix.shape[1], OUTCOMES))
         for turn in range(STEPS):
-            error = targets - softmax(matrix @ ahead + np.log(model.base_rates), axis=1)
-            moved = ahead + step * (matrix.T @ error - RIDGE * ahead)
+            error = targets - _chances(matrix @ ahead, model.base_rates)
+            moved = ahead + step * (by_feature @ error - RIDGE * ahead)
             weights, ahead = moved, moved + turn / (turn + 3) * (moved - weights)
         model.prior_weights = Lookup.of(np.concatenate(_keys(features[used])), weights.T.ravel())
 
@@ -72,6 +72,12 @@ class PriorModel:
         hashes = np.concatenate([mix(words.indices[at]), *others])
         features, column = np.unique(hashes, return_inverse=True)
         return features, csr_array((np.ones(len(column)), (np.append(owner, owners), column)))
+
+
+def _chances(scores: Floats, base_rates: Floats) -> Floats:
+    """The softmax of each row, on top of the base rates."""
+    odds = np.exp(scores.clip(-50, 50)) * base_rates
+    return np.asarray(odds / (odds @ np.ones((OUTCOMES, 1))))
 
 
 def _keys(features: Hashes) -> list[Hashes]:

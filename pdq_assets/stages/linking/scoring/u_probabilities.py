@@ -30,7 +30,8 @@ class UProbabilities:
         self.same_payee = occurrences(mix(records.payee, side)).astype(np.float32)
         # Rent is the same every month, so its amount says no more than its payee does.
         same_both = occurrences(mix(records.payee, side, records.money))
-        self.amount_chance_for_payee = ((same_both - 1) / (self.same_payee + 4)).astype(np.float32)
+        of_payee = (same_both - 1) / (frequencies.same_payee + 4)
+        self.amount_chance_for_payee = of_payee.astype(np.float32)
         self.same_words = occurrences(mix(records.words, side)).astype(np.float32)
         self.same_text = occurrences(mix(records.payee, records.words, side)).astype(np.float32)
 
@@ -48,8 +49,7 @@ class UProbabilities:
 
     def payee_share(self, order: Ints, payout: Ints) -> Floats:
         """The share of other rows that name either's payee."""
-        ours = np.maximum(self.same_payee[order], self.frequencies.same_payee[order])
-        theirs = np.maximum(self.same_payee[payout], self.frequencies.same_payee[payout])
+        ours, theirs = self.frequencies.same_payee[order], self.frequencies.same_payee[payout]
         return np.asarray((ours + theirs - 1.8) / (self.frequencies.rows + 2))
 
     def _unseen(self, amount: Ints) -> Floats:

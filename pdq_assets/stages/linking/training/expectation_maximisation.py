@@ -1,7 +1,7 @@
 """Estimates the parameters from a project's own rows, with no labels needed.
 
-The E-step links the records, and the M-step re-estimates each parameter from the posteriors.
-People's links have a posterior of 1.
+The E-step is one more round of linking, and the M-step re-estimates each parameter from its
+posteriors. People's links have a posterior of 1.
 """
 
 import numpy as np
@@ -32,14 +32,15 @@ def estimate_parameters(records: Records, budget: SearchBudget) -> tuple[Paramet
     """The parameters, and the matching of the last E-step."""
     u = UProbabilities(records)
     comparer = Comparer(records, u, Parameters())
-    matching, weights, expected = match_with_counts(comparer, budget)
+    matching, _, _ = match_with_counts(comparer, budget, None)
+    matching, weights, expected = match_with_counts(comparer, budget, matching)
     open_orders = _has_open_orders(records, matching)
     defaults = Parameters.for_open_orders if open_orders else Parameters
     model, before = defaults(), matching.pairs.key[:0]
     for passes in range(MOST_PASSES):
         if passes or open_orders:
             comparer = Comparer(records, u, model)
-            matching, weights, expected = match_with_counts(comparer, budget)
+            matching, weights, expected = match_with_counts(comparer, budget, matching)
         model = defaults()
         fit_link_rates(model, comparer, matching, expected)
         fit_lags_and_parts(model, comparer, matching, weights, expected)

@@ -92,7 +92,7 @@ def fit_similarities(model: Parameters, comparer: Comparer, matching: Matching) 
     ).clip(max=len(link) - 1)
     order, payout = pairs.order[drawn], pairs.payout[drawn]
     random_order = (order + random.integers(-300, 301, draws)) % records.orders
-    payee_level, _ = records.similarity.levels(random_order, payout)
+    payee_level = records.similarity.payee_levels(random_order, payout)
     alike = is_alike(payee_level)
     inverse_u = np.where(alike, 1 / comparer.u.payee_share(random_order, payout), 1)
     expected = group_sum(payee_level, inverse_u, LEVELS) * link.sum() / draws
@@ -113,7 +113,7 @@ def fit_similarities(model: Parameters, comparer: Comparer, matching: Matching) 
         (0, random_order[~alike], payout[~alike]),
         (1, same_payee_order[agree], payout[agree]),
     ):
-        levels = records.similarity.levels(ours, theirs)[1]
+        levels = records.similarity.text_levels(ours, theirs)
         share = comparer.u.words_share(ours, theirs, np.array(same_payee == 1))
         weight = link * (is_alike(pairs.payee_level) == same_payee)
         expected = group_sum(levels, np.where(levels == SAME, 1 / share, 1), LEVELS)
