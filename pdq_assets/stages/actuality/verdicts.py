@@ -15,8 +15,8 @@ from pdq_assets.stages.actuality.syntax import Syntax, names_read
 from pdq_resources.errors import PdqError
 from pdq_resources.sql import Connection, count, first_line, literal, literals
 
-# With fewer rows times rules than this, the search would not repay its imports.
-SEARCH_FROM_TESTS = 500_000
+# With fewer rows times rules than this, the search would not repay the rewriting and its imports.
+SEARCH_FROM_TESTS = 2_000_000
 
 
 def refusal(adopted: RulesAdopted, rule: Rule, cause: str, remedy: str) -> PdqError:

@@ -8,18 +8,20 @@ from pdq_resources.sql import count, literal
 
 MOST_DECISIONS = 1_000
 MOST_EXAMINED = 20_000
+MOST_CHARACTERS = 300  # of a description
 
 # Orders whose status the rules set, or would have. `action` is what would overrule them.
-_RULED = """
-SELECT row_id, payment, id, r.payee, description, account, amount::DOUBLE AS amount,
+_RULED = f"""
+SELECT row_id, payment, id, r.payee, account, amount::DOUBLE AS amount,
+    left(description, {MOST_CHARACTERS}) AS description,
     NULL::VARCHAR AS payout_text, NULL::VARCHAR AS supplier, verdict.rule, said.event,
     if(verdict.included, 'exclude', 'include') AS action,
     said.action = if(verdict.included, 'exclude', 'include') AS overruled
-FROM (FROM corrected_rows WHERE {among}) AS r
+FROM (FROM corrected_rows WHERE {{among}}) AS r
 JOIN recorded_verdicts AS verdict USING (row_id)
 LEFT JOIN natures AS found USING (payment)
 LEFT JOIN (FROM decisions WHERE topic = 'status') AS said USING (payment)
-WHERE role = 'orders' AND standing = 'current' AND {is_left_to_rules}
+WHERE role = 'orders' AND standing = 'current' AND {{is_left_to_rules}}
 """
 
 # In a large project, first those that share a payee with an overruled order, then a rule.

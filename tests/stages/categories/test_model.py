@@ -201,6 +201,16 @@ def test_old_and_rare_categories_outlive_the_limits_on_training(monkeypatch):
     assert accuracy(train_model(table(rows)), [*LATER, LATER[0] | rare]) == 1
 
 
+def test_long_texts_count_for_more_against_the_limits_on_training(monkeypatch):
+    monkeypatch.setattr(hyperparameters, "MANY_LABELS", 400)
+    monkeypatch.setattr(examples, "FOR_TEXT", (200, 100))
+    monkeypatch.setattr(training, "MAX_BACKTESTED", 140)
+    terms = " as set out in the terms" * 40
+    rows = [row | {"description": row["description"] + terms} for row in purchases(200)]
+    assert len(examples.Examples.of(table(rows)).with_text) < 80
+    assert accuracy(train_model(table(rows)), rows[:30]) == 1
+
+
 def test_a_higher_target_raises_the_cut_off():
     chance = np.random.default_rng(0)
     chances = chance.uniform(0.3, 1, 20_000)

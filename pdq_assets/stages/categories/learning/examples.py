@@ -1,6 +1,7 @@
 """Verified payments in time order, subsampled so that training costs the same past some size."""
 
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 import pyarrow as pa
@@ -11,8 +12,10 @@ from pdq_assets.columnar.groups import group_rank, last_of_each
 from pdq_assets.columnar.hashing import chain_hash
 from pdq_assets.stages.categories.learning.hyperparameters import Hyperparameters, params_for
 from pdq_assets.stages.categories.learning.keys import (
+    TEXT_FIELDS,
     Fields,
     PaymentKeys,
+    column_names,
     in_chunks,
     keys_of,
     split_fields,
@@ -21,6 +24,7 @@ from pdq_assets.stages.categories.learning.ngrams import Terms, take_terms, term
 
 # How many of the latest payments the text models read, and how many distinct older ones.
 FOR_TEXT = (20_000, 10_000)
+USUAL_CHARACTERS = 250
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Examples:
     with_text: Array  # the rows that have terms
     terms: Terms  # of those rows, then of each category's name
     fields: Fields  # likewise
+    bulk: float  # how many payments each counts as against a limit; above 1 if texts are long
 
     @classmethod
     def of(cls, labelled: pa.Table) -> "Examples":
@@ -57,7 +62,8 @@ class Examples:
         shuffle = chain_hash(rows.keys["text"], rows.amount.view(np.uint64))
         order = np.lexsort((chain_hash(shuffle, labels), shuffle, day))
         rows, labels = rows.take(order), labels[order]
-        with_text = _subsample(rows, labels, *FOR_TEXT)
+        bulk = _bulk(labelled.take(order[-FOR_TEXT[0] :]))
+        with_text = _subsample(rows, labels, *(ceil(most / bulk) for most in FOR_TEXT))
         texts = labelled.take(order[with_text])
         # A category's name is one more description of it, and a rare category has few others.
         names = pa.Table.from_pylist([{"description": name} for name in categories], texts.schema)
@@ -65,14 +71,14 @@ class Examples:
         fields = split_fields(texts)
         terms = terms_of(fields, keys_of(texts, fields))
         payments = labelled["payment"].take(order)
-        return cls(categories, payments, rows, labels, with_text, terms, fields)
+        return cls(categories, payments, rows, labels, with_text, terms, fields, bulk)
 
     def __len__(self) -> int:
         return len(self.labels)
 
     @property
     def params(self) -> Hyperparameters:
-        return params_for(len(self))
+        return params_for(len(self) * self.bulk)
 
     def before(self, end: int) -> TrainingSet:
         earlier = self.with_text[self.with_text < end]
@@ -95,6 +101,12 @@ class Examples:
         """Only for the latest rows, which all have terms."""
         chosen = np.arange(start, end)
         return self.rows.take(chosen), take_terms(self.terms, index_of(self.with_text, chosen))
+
+
+def _bulk(payments: pa.Table) -> float:
+    texts = (payments[name] for name in (*TEXT_FIELDS, *column_names(payments.column_names)))
+    characters = sum(pc.sum(pc.utf8_length(text), min_count=0).as_py() for text in texts)
+    return float(max(1, characters / len(payments) / USUAL_CHARACTERS))
 
 
 def _subsample(rows: PaymentKeys, labels: Array, latest: int, older: int) -> Array:

@@ -20,5 +20,5 @@ THOROUGH = Hyperparameters(8, True, 7.0, candidates=10, rounds=80, leaves=24, le
 QUICK = Hyperparameters(3, False, 6.0, candidates=6, rounds=20, leaves=16, learning_rate=0.3)
 
 
-def params_for(labels: int) -> Hyperparameters:
+def params_for(labels: float) -> Hyperparameters:
     return QUICK if labels > MANY_LABELS else THOROUGH

@@ -86,15 +86,15 @@ def _fit_reranker_and_calibration(examples: Examples) -> tuple[Reranker, Calibra
     return reranker, calibration, held_out
 
 
-def _periods(examples: int) -> list[tuple[int, int]]:
-    first = max(1, int(examples * FIRST_SHARE), examples - MAX_BACKTESTED)
+def _periods(examples: int, bulk: float) -> list[tuple[int, int]]:
+    first = max(1, int(examples * FIRST_SHARE), examples - int(MAX_BACKTESTED / bulk))
     periods = PERIODS_FOR_FEW if examples <= FEW_EXAMPLES else PERIODS_FOR_MANY
     return list(pairwise(np.unique(np.linspace(first, examples, periods + 1).astype(int)).tolist()))
 
 
 def _backtests(examples: Examples) -> Iterator[Backtest]:
     text = None
-    for start, end in _periods(len(examples)):
+    for start, end in _periods(len(examples), examples.bulk):
         generator = CandidateGenerator.fit(examples.before(start), text)
         if not examples.params.refits_text:
             text = generator.text
