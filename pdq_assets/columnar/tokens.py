@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from pdq_assets.columnar.arrays import Columns, Hashes, Ints, Mask, expand_ranges
 from pdq_assets.columnar.groups import is_first
+from pdq_assets.columnar.strings import bytes_of, texts_from
 
 STEM_LETTERS = 5  # endings vary with grammar, and banks cut names short
 MAX_PLACES = 64
@@ -26,7 +29,7 @@ class Tokens(Columns):
     text: Ints  # which of the texts it is in
     start: Ints  # where in that text
     length: Ints
-    kind: Ints  # DIGIT, LETTER, IDEOGRAPH or SIGN
+    kind: Ints  # DIGIT, LETTER or IDEOGRAPH
     value: Hashes  # a number's value, or a hash of a word
     stem: Hashes  # the same, of a word's first letters only
     joined: Mask  # written as one with the token before, as in INV-20/17
@@ -37,14 +40,12 @@ class Tokens(Columns):
         return np.asarray(self.kind == DIGIT)
 
 
-def tokenise(texts: Sequence[str], *, signs: bool = False) -> Tokens:
-    """An ideograph is a token by itself. With `signs`, so is a per cent or currency sign."""
+def tokenise(texts: Sequence[str]) -> Tokens:
+    """An ideograph is a token by itself."""
     # Padding lets every token look three characters back.
     whole = "\n\n\n" + "\n".join(texts) + "\n"
     kind, folded = _characters(code_points(whole))
-    edges = np.flatnonzero(is_first(kind) | (kind == IDEOGRAPH) | (kind == SIGN))
-    is_token = kind[edges[:-1]] >= (SIGN if signs else DIGIT)
-    begin, end = edges[:-1][is_token], edges[1:][is_token]
+    begin, end = _spans(kind, least=DIGIT)
     is_number = kind[begin] == DIGIT
     offsets = np.cumsum(np.append(2, np.fromiter(map(len, texts), np.int64)) + 1)
     text = np.searchsorted(offsets, begin, "right") - 1
@@ -80,16 +81,27 @@ def tokenise(texts: Sequence[str], *, signs: bool = False) -> Tokens:
     )
 
 
-def spellings(texts: Sequence[str], tokens: Tokens) -> list[str]:
-    """Each token as it is written."""
-    begin = np.cumsum([0, *map(len, texts)])[tokens.text] + tokens.start
-    _, position = expand_ranges(begin, begin + tokens.length)
-    spaced = np.insert(code_points("".join(texts))[position], np.cumsum(tokens.length), ord(" "))
-    return spaced.tobytes().decode("utf-32-le").split(" ")[:-1]
+def spell(texts: pa.Array) -> tuple[Ints, pa.Array]:
+    """Each token's text, and the token as written. A per cent or currency sign is one too."""
+    lines = pc.binary_join_element_wise(texts, "", "\n")
+    whole = bytes_of(lines)
+    begin, end = _spans(_characters(code_points(whole.decode() + "\n"))[0], least=SIGN)
+    # In UTF-8, the bytes that continue a character begin with the bits 10.
+    first_bytes = np.flatnonzero(np.frombuffer(whole, np.uint8) >> 6 != 0b10)
+    bounds = np.append(0, first_bytes[np.column_stack([begin, end]).ravel()])
+    text = np.repeat(np.arange(len(lines)), pc.utf8_length(lines).to_numpy())[begin]
+    return text, texts_from(bounds, whole).take(np.arange(1, len(bounds) - 1, 2))
 
 
 def code_points(text: str) -> Ints:
     return np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+
+
+def _spans(kind: Ints, least: int) -> tuple[Ints, Ints]:
+    """Where the tokens of that kind or a later one begin and end. The last character is none."""
+    edges = np.flatnonzero(is_first(kind) | (kind == IDEOGRAPH) | (kind == SIGN))
+    is_token = kind[edges[:-1]] >= least
+    return edges[:-1][is_token], edges[1:][is_token]
 
 
 def _polynomial(folded: Ints, begin: Ints, end: Ints, places: Hashes) -> Hashes:

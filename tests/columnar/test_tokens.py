@@ -1,18 +1,17 @@
-import pytest
+import pyarrow as pa
 
-from pdq_assets.columnar.tokens import spellings, tokenise
+from pdq_assets.columnar.tokens import spell, tokenise
 
 
-@pytest.mark.parametrize(
-    ("signs", "expected"),
-    [
-        (False, ["INV", "0042", "b", "5", "柴", "油", "Café"]),
-        (True, ["INV", "0042", "b", "5", "%", "€", "柴", "油", "Café"]),
-    ],
-)
-def test_texts_are_cut_into_words_and_numbers(signs, expected):
+def test_texts_are_cut_into_words_and_numbers():
     texts = ["INV-0042/b, 5%€", "", " -- ", "柴油Café"]
-    assert spellings(texts, tokenise(texts, signs=signs)) == expected
+    tokens = tokenise(texts)
+    places = zip(tokens.text, tokens.start, tokens.start + tokens.length, strict=True)
+    written = [texts[text][start:end] for text, start, end in places]
+    assert written == ["INV", "0042", "b", "5", "柴", "油", "Café"]
+    text, spelt = spell(pa.array(texts))
+    assert spelt.to_pylist() == ["INV", "0042", "b", "5", "%", "€", "柴", "油", "Café"]
+    assert text.tolist() == [0] * 6 + [3] * 3
 
 
 def test_case_accents_scripts_and_leading_zeros_make_no_difference():

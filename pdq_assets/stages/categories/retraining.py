@@ -142,7 +142,10 @@ def _train(view: View, evaluation: Evaluation) -> tuple[str, Evaluation]:
     from pdq_assets.stages.categories.learning.artefact import save
     from pdq_assets.stages.categories.learning.training import train
 
-    model = train(*to_learn_from(view, "labels", evaluation.columns))
+    orders = to_learn_from(view, "labels", evaluation.columns)
+    release_memory()
+    model = train(*orders)
+    release_memory()
     found = {
         "known_categories": tuple(model.categories),
         "scores": score(model.held_out.verified, model.held_out.predicted),

@@ -86,7 +86,7 @@ def test_no_payments_give_no_predictions(model):
 
 def test_a_prediction_does_not_depend_on_the_other_payments(model, monkeypatch):
     together = guesses(model, LATER[:12])
-    monkeypatch.setattr(predicting, "CHUNK_ROWS", 1)
+    monkeypatch.setattr(predicting, "ROUND_ROWS", 1)
     assert guesses(model, LATER[:12]) == together
 
 

@@ -1,5 +1,6 @@
 """Payments as their amounts and hashed categorical keys, for target encoding."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
@@ -16,9 +17,11 @@ from pdq_assets.stages.categories.learning.version import COLUMN
 from pdq_assets.stages.categories.learning.words import Words, split_words
 from pdq_resources.threads import on_cores
 
-CHUNK_ROWS = 25_000
-CHUNK_BYTES = 6_000_000
-MOST_THREADS = 4  # each holds a chunk's arrays
+# What all the threads work on at a time. In a larger chunk, more texts and words repeat.
+ROUND_ROWS = 100_000
+ROUND_BYTES = 20_000_000
+FEWEST_CHUNK_ROWS = 1_500
+MOST_THREADS = 4
 TEXT_FIELDS = ("payee", "description", "account", "payout_text")
 SIZES_PER_LOG_UNIT = 1.5  # amounts of one size are within about a factor of two
 LARGEST_AMOUNT = 1e15
@@ -46,11 +49,12 @@ class PaymentKeys:
 
 
 def in_chunks(
-    work: Callable[[pa.Table], Result], payments: pa.Table, most_rows: int = CHUNK_ROWS
+    work: Callable[[pa.Table], Result], payments: pa.Table, most_rows: int = ROUND_ROWS
 ) -> list[Result]:
-    """On several cores, in chunks of one size. Those of long texts have fewer payments."""
-    number = max(ceil(len(payments) / most_rows), ceil(payments.nbytes / CHUNK_BYTES), 1)
-    size = max(1, ceil(len(payments) / number))
+    """In rounds of one chunk for each core. No payment's result may depend on its chunk."""
+    rounds = max(ceil(len(payments) / most_rows), ceil(payments.nbytes / ROUND_BYTES), 1)
+    threads = min(MOST_THREADS, os.cpu_count() or 1, len(payments) // FEWEST_CHUNK_ROWS + 1)
+    size = max(1, ceil(len(payments) / (rounds * threads)))
     chunks = (payments.slice(start, size) for start in range(0, len(payments), size))
     return on_cores(work, chunks, MOST_THREADS)
 

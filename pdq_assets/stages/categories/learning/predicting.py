@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from pdq_assets.columnar.arrays import one_thread
 from pdq_assets.stages.categories.learning.explanations import NOTHING_IN_COMMON, explain
 from pdq_assets.stages.categories.learning.keys import (
-    CHUNK_ROWS,
+    ROUND_ROWS,
     column_names,
     in_chunks,
     keys_of,
@@ -16,7 +16,7 @@ from pdq_assets.stages.categories.learning.keys import (
 from pdq_assets.stages.categories.learning.ngrams import terms_of
 from pdq_assets.stages.categories.learning.training import CategoryModel
 
-CHUNK_SCORES = 2_000_000
+ROUND_SCORES = 4_000_000  # payments times categories
 # People label what interests them, so held-out rows say little about payments unlike them all.
 WEAK_CONFIDENCE = 0.5
 
@@ -36,7 +36,7 @@ def predict_with(model: CategoryModel, payments: pa.Table, target_precision: flo
     unread = set(column_names(payments.column_names)) - set(model.generator.encoders)
     payments = payments.drop_columns(list(unread))
     cut_off = model.calibration.cut_off(target_precision)
-    rows = max(1, min(CHUNK_ROWS, CHUNK_SCORES // len(model.categories)))
+    rows = max(1, min(ROUND_ROWS, ROUND_SCORES // len(model.categories)))
     with one_thread():
         chunks = in_chunks(lambda chunk: _predict(model, chunk, cut_off), payments, rows)
     return pa.concat_tables([SCHEMA.empty_table(), *chunks])

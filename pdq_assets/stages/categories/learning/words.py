@@ -12,7 +12,7 @@ from pdq_assets.columnar.arrays import Array, expand_ranges
 from pdq_assets.columnar.groups import exact_sum
 from pdq_assets.columnar.hashing import chain_hash
 from pdq_assets.columnar.strings import bytes_of
-from pdq_assets.columnar.tokens import LOOKALIKES, STEM_LETTERS, code_points, spellings, tokenise
+from pdq_assets.columnar.tokens import LOOKALIKES, STEM_LETTERS, code_points, spell
 from pdq_assets.stages.categories.learning.version import MAX_TEXT_CHARACTERS
 
 NGRAM_LETTERS = 4
@@ -81,10 +81,9 @@ def split_words(column: pa.ChunkedArray) -> Words:
     runs = pc.utf8_split_whitespace(pc.utf8_slice_codeunits(texts, 0, MAX_TEXT_CHARACTERS))
     distinct = runs.flatten().dictionary_encode()
     plain = pc.utf8_lower(pc.utf8_normalize(distinct.dictionary, "NFKD"))
-    plain = pc.replace_substring_regex(plain, ACCENTS, "").to_pylist()
-    tokens = tokenise(plain, signs=True)
-    spelt = pa.array(spellings(plain, tokens), pa.string()).dictionary_encode()
-    first = np.searchsorted(tokens.text, np.arange(len(plain) + 1))
+    token_run, tokens = spell(pc.replace_substring_regex(plain, ACCENTS, ""))
+    spelt = tokens.dictionary_encode()
+    first = np.append(0, np.bincount(token_run, minlength=len(plain)).cumsum())
     run = distinct.indices.to_numpy()
     owner, token = expand_ranges(first[run], first[run + 1])
     text, word = pc.list_parent_indices(runs).to_numpy()[owner], spelt.indices.to_numpy()[token]
