@@ -142,7 +142,8 @@ def _judge_total(
     present = [file for file in files if file not in absent]
     with open_view(desk.project) as view:
         doubts = view.connection.execute(f"""
-            SELECT currency, if(status = 'included', -amount, amount) FROM payments
+            SELECT currency, if(status = 'included', coalesce(fee, 0) - amount, amount)
+            FROM payments LEFT JOIN (SELECT payment, fee FROM recorded_natures) USING (payment)
             WHERE role = 'orders' AND {IN_DOUBT}
         """).fetchall()
     moves = [(named(currency), _cents(amount)) for currency, amount in doubts]

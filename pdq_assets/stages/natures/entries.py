@@ -23,7 +23,9 @@ _CLUES = {
     "says_payment": words.PAYMENT,
     "says_purchase": words.PURCHASE,
     "says_refund": words.REFUND,
-    "says_trade": words.TRADE,
+    "says_bounced": words.BOUNCED,
+    "says_billed": words.BILLED,
+    "says_purpose": words.PURPOSE,
     "says_company": words.COMPANY,
 }
 # Some banks' only text is a "Reference", which is read as the row's id.
@@ -36,7 +38,8 @@ _ROUTED = rf"""{pattern(words.TRANSFER)} || {pattern(words.TO_OR_FROM)}
 def define_entries(connection: Connection) -> int:
     """Has all of the statements' rows; of the ledgers', the credits and the debits equal to one.
 
-    A row that its file marks as a transfer is among them, so that it can find its other leg.
+    A row that its file marks as a transfer is among them, so that it can find its other leg. So is
+    a ledger's row with no payee, since that is how a cash book has a transfer.
     `party` is the words that may name the other party: a row without any names no outsider.
     In `text`, each long number is 0000, so that many rows share one reading; see `numbers`.
     """
@@ -64,13 +67,14 @@ def define_entries(connection: Connection) -> int:
             SELECT row_id, source, role, delivery, paid_on, currency, abs(amount) AS size,
                 amount < 0 AS is_credit, is_statement, is_card, money_in, counterparty_account,
                 hash(source, {ACCOUNT}) AS holder,
+                if(payee IS NULL, NULL, hash(lower(payee))) AS payee_key,
                 mark IS NOT DISTINCT FROM 'transfer' AS is_marked,
                 concat(left(payee, {LONGEST_TEXT}), ' ', left({_DESCRIPTION}, {LONGEST_TEXT}))
                     AS written,
                 coalesce(array_to_string([other[key] FOR key IN type_columns], ' '), '') AS type,
                 other['{header_key(END_TO_END_ID)}'] AS end_to_end,
                 other['{header_key(IS_RETURN)}'] IS NOT NULL AS is_return
-            FROM moved WHERE is_statement OR amount < 0
+            FROM moved WHERE is_statement OR amount < 0 OR payee IS NULL
                 OR amount IN (SELECT -amount FROM moved WHERE amount < 0)
         );
 
@@ -80,7 +84,8 @@ def define_entries(connection: Connection) -> int:
             FROM (SELECT DISTINCT wording, type FROM chosen)
         ),
         read AS (
-            SELECT wording, type, text, {clues}, regexp_matches(text, {_ROUTED}) AS is_routed,
+            SELECT wording, type, text, {clues}, says_billed OR says_purpose AS says_trade,
+                regexp_matches(text, {_ROUTED}) AS is_routed,
                 regexp_extract_all(regexp_replace(text, {no_name}, ' ', 'g'), '\pL{{2,}}') AS party
             FROM texts
         )

@@ -16,12 +16,16 @@ _SAME_PARTY = f"""(
     OR ({_SAYS_SO} AND len(c.party) = 0 AND trim(d.text) <> '' AND contains(c.text, d.text)
         AND c.numbers @> d.numbers)
     OR (list_contains(c.party, d.party[1]) AND c.party @> d.party[:2])
-    OR (c.party[1] = d.party[1] AND d.party @> c.party[:2])
+    OR (c.party[1] = d.party[1] AND (c.payee_key = d.payee_key OR d.party @> c.party[:2]))
     -- After the bank's own words for a payment.
     OR (list_contains(d.party, c.party[1]) AND d.party[-len(c.party):] = c.party)
 )"""
-# A shop is no customer.
-_BY_CARD = "(c.is_card OR ((d.says_purchase OR d.says_card) AND c.holder = d.holder))"
+# A shop is no customer. Where a bank gives no method, a card's rows have only the shop's name.
+_BY_CARD = """(c.is_card OR (c.holder = d.holder AND (d.says_purchase OR d.says_card OR (
+    c.party = d.party AND len(c.numbers || d.numbers) = 0
+    AND coalesce(c.counterparty_account, d.counterparty_account) IS NULL
+    AND NOT (d.says_trade OR d.says_transfer OR c.says_transfer OR d.says_company)
+))))"""
 _WHOLE = "c.size = d.size"
 
 # What ties a credit `c` to a debit `d`, the strongest first. The last only raises a doubt.
@@ -46,7 +50,8 @@ _GROUNDS = (
     ),
     (
         f"""{_SAYS_SO} AND {_WHOLE} AND (c.party[1] = d.party[1] OR (
-            len(c.party) = 0 AND c.holder = d.holder AND c.paid_on - d.paid_on <= {RETURN_DAYS}
+            (len(c.party) = 0 OR c.says_bounced OR c.is_return)
+            AND c.holder = d.holder AND c.paid_on - d.paid_on <= {RETURN_DAYS}
         ))""",
         "it reads as a return, and has the same amount",
     ),

@@ -18,25 +18,30 @@ OWN = """own account*, own transfer, internal transfer, internal tfr, between ac
     ege* konto*, egna konton, mellan konton, mellom egne, mellem egne, oma siirto, omalle tilille,
     przelew własny, przelew wewnętrzny, vlastní* účt*, между счетами, между своими,
     собственн* средств*, свой счет, своего счета, між рахунками, між власними, власн* кошт*,
-    власний рахунок"""
+    власний рахунок, to payroll, from payroll, payroll ac*, wages account, tax account,
+    vat account, from operating, to operating, lohnkonto, gehaltskonto, conto deposito,
+    zakelijke rekening, betaalrekening, sparekonto, opsparing*, säästötili*, konto oszczędnościowe,
+    rachunek własny, spořicí* účt*, spořicí účet, saját száml*, átvezetés, virman, hesaplar aras*,
+    cont propriu, conturi proprii"""
 # Any payment from one account to another.
 TRANSFER = """sweep, transfer*, transf, tfr, trf, xfer, trsf, move*, top up, topup, funding,
     *überweisung*, *ueberweisung*, virement, vir, virt, bonifico, trasferimento, overboeking,
-    overschrijving, överföring, overføring, overførsel, *siirto, przelew, převod, átutalás,
-    перевод*, переказ*, пополнение, поповнення"""
+    overschrijving, överföring, overføring, overførsel, *siirto, przelew, převod,
+    *utalás, havale, eft, μεταφορά, pix, ted, перевод*, переказ*, пополнение, поповнення"""
 TO_OR_FROM = "to, from, auf, an, von, vom, vers, de, du, a, da, desde, naar, van, till, från"
 EXCHANGE = """fx, forex, exchange*, conversion, convert*, devisen*, währungs*, umtausch, change,
     cambio, valuta*, växling, wissel*, przewalutowanie, конверт*, конверси*, обмен, обмін, валют*"""
 ACCOUNTS = """account*, acct, acc, ac, a c, current, checking, chk, saving*, sav, saver, reserve*,
     deposit, business, main, operating, *konto*, *rekening*, compte, courant, épargne, conto,
     corrente, deposito, risparmio, cuenta, corriente, ahorro*, conta, tili*, rachun*, účet, счет*,
-    рахун*, расчетн*, депозит*"""
+    рахун*, расчетн*, депозит*, účtu, *száml*, hesa*"""
 CARD = """card*, crd, cc, visa, mastercard, *karte*, carte, cb, carta, tarjeta, tarj, cartão,
-    *kaart*, *kort, karty, karta, *kortti*, карт*"""
+    *kaart*, *kort, karty, karta, *kortti*, карт*, 0000 xx* 0000"""  # the last is a masked number
 # A credit card's bill, as the account that pays it has it.
 CARD_BILL = """credit card*, credit crd, creditcard*, charge card, card repay*, card bill,
     card statement, card settlement, card balance, card services, company card, corporate card,
     commercial card, amex, american express, barclaycard, diners club, capital one, mbna,
+    eurocard, airplus, visa rechnung, kartenrechnung,
     kreditkarte*, kartenabrechnung, visa abrechnung, carte de crédit, relevé carte, relevé cb,
     débit différé, carta di credito, saldo carta, estratto conto carta, tarjeta de crédito,
     tarjeta crédito, liquidación tarjeta, liquidación de tarjeta, recibo tarjeta, cartão de crédito,
@@ -44,8 +49,9 @@ CARD_BILL = """credit card*, credit crd, creditcard*, charge card, card repay*, 
     spłata karty, кредитн* карт*, погашен* карт*"""
 # The same money, as the card's own statement has it.
 REPAYMENT = f"""{CARD_REPAID}, thank*, repayment, autopay, auto pay, automatic payment,
-    online payment, internet payment, mobile payment, direct debit, *ausgleich*, einzahlung,
-    lastschrift*, danke, règlement reçu, prélèvement, merci, addebito in c c, grazie, gracias,
+    online payment, internet payment, mobile payment, direct debit, dd, *ausgleich*, einzahlung,
+    lastschrift*, einzug,
+    danke, règlement reçu, prélèvement, merci, addebito in c c, grazie, gracias,
     pagamento efetuado, pagamento de fatura, obrigado, incasso, bedankt, indbetaling, tack, takk,
     spłata, splata, погашение, погашення"""
 PAYMENT = """payment*, pymt, pmt, epay*, pay, paid, zahlung*, paiement, règlement, pagamento, pago,
@@ -53,20 +59,29 @@ PAYMENT = """payment*, pymt, pmt, epay*, pay, paid, zahlung*, paiement, règleme
 PURCHASE = """card payment to, purchase, pos, debit card, visa debit, contactless, kartenzahlung,
     paiement carte, paiement cb, paiement par carte, achat, acquisto, compra, pago con tarjeta,
     betaalautomaat, kortköp, покупка, deb"""
-REFUND = """refund*, rfnd, rfd, return*, reversal, reversed, chargeback, credit note,
-    credit voucher, overpayment, unpaid, rejected, bounced, recalled, *erstattung*, rückzahlung,
-    rücklastschrift, rücküberweisung, rückbuchung, rückgabe, rückläufer, retour*, storno*,
-    rembours*, remb, rbt, avoir, rejet*, impayé, annulation, rimborso, reso, reembolso, devolución,
-    devuelt*, devolução, estorno, terugbetaling, terugboeking, restitutie, återbetalning, återköp,
-    retur, tilbakebetaling, tilbagebetaling, refusjon, refusion, palautus, zwrot, vratka, vrácení,
-    возврат*, повернення"""
-# Dealings with someone else, and what the bank earns or pays.
-TRADE = """inv, invoice*, sale, sales, customer, client, salary, wages, payroll, rent, interest,
-    fee, fees, dividend, loan, cashback, reward*, rechnung*, re nr, kunde*, gehalt, lohn, miete,
-    *zins*, *gebühr*, *entgelt, facture, salaire, loyer, intérêts, frais, fattura, stipendio,
-    interessi, commission*, factura, cliente, nómina, alquiler, intereses, comisión, factuur, klant,
-    huur, rente, faktura, ränta, avgift, зарплат*, аренд*, процент*, комисси*, комісія"""
-COMPANY = "ltd, plc, llc, llp, inc, gmbh, sarl, srl, sl, bv"
+# A payment that did not get through. The bank's reason often follows, in any words.
+BOUNCED = """returned, unpaid, rejected, bounced, recalled, rücklastschrift, rücküberweisung,
+    rückbuchung, rückläufer, rejet*, impayé, insoluto, respinto, devuelt*, devolvid*, terugboeking,
+    storneren, stornering"""
+REFUND = f"""{BOUNCED}, refund*, rfnd, rfd, return*, reversal, reversed, chargeback, credit note,
+    credit memo, credit voucher, overpayment, *erstattung*, rückzahlung, teilgutschrift, rückgabe,
+    retour*, storno*, rembours*, remb, rbt, avoir, annulation, rimborso, reso, nota di credito,
+    reembolso, devolución, nota de crédito, devolução, estorno, terugbetaling, terugstorting,
+    teruggave,
+    restitutie, creditnota, återbetalning, återköp, kreditfaktura, kreditnota, retur,
+    tilbakebetaling, tilbagebetaling, refusjon, refusion, palautus, hyvitys, zwrot, vratka, vrácení,
+    dobropis, visszatérítés, iade*, rambursare, επιστροφή, возврат*, повернення"""
+# What someone else is owed or pays, and what the bank earns or pays.
+BILLED = """inv, invoice*, sale, sales, customer, client, interest, fee, fees, dividend, cashback,
+    reward*, rechnung*, re nr, rg, kunde*, *zins*, *gebühr*, *entgelt, facture, fact, intérêts,
+    frais, fattura, fatt, interessi, commission*, factura, cliente, intereses, comisión, factuur,
+    klant, rente, faktura, ränta, avgift, lasku, odsetki, prowizja, úrok*, poplatek, juros, tarifa,
+    процент*, комисси*, комісія"""
+# Dealings with someone else, unless they are what money is moved between own accounts for.
+PURPOSE = """salary, wages, payroll, rent, loan, gehalt, lohn, miete, salaire*, loyer, stipendio,
+    nómina*, alquiler, huur, зарплат*, аренд*"""
+TRADE = f"{BILLED}, {PURPOSE}"
+COMPANY = "ltd, limited, plc, llc, llp, inc, gmbh, ag, kg, sarl, srl, sl, bv"
 _FILLER = """euro, dollar, sterling, own, to, from, for, of, the, and, by, via, on, at, in, out,
     ref, reference, no, nr, your, our, my, online, internet, mobile, bank*, faster, fp, fpi, fpo,
     bacs, bgc, chaps, ach, wire, sepa, dd, so, standing order, debit, credit, received, sent,
@@ -76,7 +91,11 @@ _FILLER = """euro, dollar, sterling, own, to, from, for, of, the, and, by, via, 
     gutschrift, dauerauftrag, abrechnung, de, du, des, la, le, les, vers, au, sur, reçu, émis, prlv,
     votre, da, di, del, dal, per, verso, el, desde, por, para, do, van, naar, het, till, från, til,
     fra, na, на, со, по, за, от, из, для, від, до, ооо, тов, ип, фоп, gbp, eur, usd, chf, sek, nok,
-    dkk, pln, cad, aud, jpy, abono, con, mit, met, avec, par, with, item, re, rg, fact"""
+    dkk, pln, cad, aud, jpy, abono, con, mit, met, avec, par, with, item, re, incoming, outgoing,
+    withdrawal, eingang, bijschrijving, storting, insättning, uttag, innskudd, accredito,
+    versamento, versement, ingreso, recebid*, recibid*, uznanie, vklad, příchozí, odchozí, jóváírás,
+    gelen, giden, you, web, balance, saldo, previous, erhalten, besten, dank, задолженност*,
+    зачисление, поступление, зарахування"""
 
 # All that says nothing of who the other party is.
 NO_NAME = ",".join(

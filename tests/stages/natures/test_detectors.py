@@ -1,5 +1,7 @@
 """One firm's books with many hard rows. Each is written beside what it truly is."""
 
+from decimal import Decimal
+
 import pytest
 from openpyxl import load_workbook
 
@@ -175,6 +177,62 @@ def test_legs_of_different_amounts_need_no_known_wording(desk):
     assert spent(desk) == {"EUR": 8500 + 2000 + 15 + 700 + 90 + 1000}
 
 
+def test_unequal_legs_with_other_names_are_asked_about_and_keep_their_fee(desk):
+    rows = """
+        2025-01-10,Kwikpay 88372,-2000.00
+        2025-02-10,Pehmuste,-3000.00
+        2025-03-10,Nova GmbH Umbuchung,-1000.00
+        2025-04-10,Eibe,-500.00
+    """
+    add(desk, "giro", rows, currency="EUR")
+    add(desk, "york", "2025-01-11,Nova Inc,2190.40\n2025-04-11,Linde,131.77", currency="USD")
+    add(desk, "zweit", "2025-02-11,Nova,2985.00\n2025-03-11,Überweisung,987.50", currency="EUR")
+    desk.refresh()
+    assert set(doubts(desk)) == {"Kwikpay 88372", "Pehmuste"}
+    for text in doubts(desk):
+        desk.pdq("set-nature", by_text(desk)[text]["payment"], "transfer")
+    assert spent(desk) == {"EUR": 15 + 12.5 + 500}
+
+
+def test_rows_with_more_words_than_a_name(desk):
+    rows = """
+        2025-03-03,,TRANSFER TO PAYROLL ACCOUNT,-3000.00,transfer
+        2025-03-04,,BANK TRANSFER RENT,-900.00,spending
+        2025-03-05,Vogt Ltd,Printed brochures,-800.00,spending
+        2025-03-12,Vogt Ltd,Refund damaged goods,300.00,refund
+        2025-03-13,Alder Ltd,INV 22,-410.00,spending
+        2025-03-14,,RETURNED PAYMENT ACCOUNT CLOSED,410.00,refund
+        2025-03-15,Larch Rail,,-100.00,spending
+        2025-03-19,Larch Rail,Credit,40.00,refund
+        2025-03-20,Vogt Ltd,Consulting,200.00,income
+        2025-03-28,,Payment to Fir card ending in 4421,-400.00,transfer
+    """
+    books = {
+        "operating": rows.split("\n")[1:-1],
+        "second": [
+            "2025-03-03,,TRANSFER FROM MAIN,3000.00,transfer",
+            "2025-03-05,,Pay,-1,spending",
+            "2025-03-06,,Tax,-2,spending",
+        ],
+        "blue": [
+            "2025-03-27,,Payment Thank You,400.00,transfer",
+            "2025-03-14,Elm,,-300,spending",
+            "2025-03-15,Oak,,-100,spending",
+        ],
+    }
+    for source, lines in books.items():
+        written = "\n".join(line.rpartition(",")[0] for line in lines)
+        add(desk, source, written, header="Date,Payee,Description,Amount")
+    add(desk, "savings", "2025-03-31,Pot,50.00", header="Date,Memo,Amount")
+    add(desk, "cash", "2025-04-20,,Transfer to savings,70.00", header="Date,Payee,Memo,Amount")
+    desk.refresh()
+    listed = by_text(desk)
+    cells = (line.split(",") for lines in books.values() for line in lines)
+    truth = {text or payee: nature for _, payee, text, _, nature in cells} | {"Pot": "income"}
+    assert {text: listed[text]["nature"] for text in truth} == truth
+    assert set(doubts(desk)) == {"Consulting", "Transfer to savings"}
+
+
 def test_the_type_of_entry_is_evidence_too(desk):
     header = f"{BANK},Type"
     rows = """
@@ -188,6 +246,29 @@ def test_the_type_of_entry_is_evidence_too(desk):
     add(desk, "visa", rows, "--spending", "positive", header=header)
     desk.refresh()
     assert desk.total() == (3, 760)
+
+
+def test_a_card_is_repaid_in_whatever_words(desk):
+    rows = """
+        2025-01-28,VISA NR. 499999XXXXXX4421,-300.00
+        2025-02-26,Eurocard faktura,-250.00
+        2025-03-26,ROWAN BANK PLC,-187.20
+        2025-04-26,Alder Joinery,-400.00
+    """
+    add(desk, "giro", rows)
+    rows = """
+        2025-01-11,Elm Rail,-1137.20
+        2025-01-27,Einzug des Rechnungsbetrages,300.00
+        2025-02-27,Inbetalning faktura,250.00
+        2025-03-27,BALANCE PAYMENT,187.20
+        2025-04-27,PAYMENT RECEIVED,400.00
+    """
+    add(desk, "card", rows)
+    rows = "2025-06-11,Fir Air,200.00\n2025-06-13,Oak Inn,110.00\n2025-06-27,ACH PAYMENT,-250.00"
+    add(desk, "expenses", rows, header="Date,Memo,Amount")
+    desk.refresh()
+    assert spent(desk) == {"GBP": Decimal("1137.20") + 400 + 310}
+    assert set(doubts(desk)) == {"Alder Joinery"}
 
 
 def test_a_card_whose_purchases_are_positive(desk):
