@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pdq_assets.project.layout import COLUMN_KEYS, Layout
 from pdq_assets.project.remedies import Option, Remedy
+from pdq_assets.readers.columns.accounts import own_account
 from pdq_assets.readers.formats.statement import Ledger
 from pdq_assets.readers.payments_pass import PaymentsPass
 from pdq_assets.readers.places import joined, quoted
@@ -193,10 +194,18 @@ def _statement_signs(passes: list[PaymentsPass]) -> str | None:
     repaid = f"{CARD_REPAID}, {MAY_BE_CARD_REPAID}"
     if negatives > rows / 3 and _share_saying(repaid, passes, negative=False):
         return "a positive amount reads as a card's repayment"
-    paid_in = f"{PAID_IN}, {MAY_BE_PAID_IN}" if has_balance else PAID_IN
+    paid_in = f"{PAID_IN}, {MAY_BE_PAID_IN}" if has_balance or _mention(BANK, passes) else PAID_IN
     if _share_saying(paid_in, passes, negative=False) >= _MOSTLY_DEPOSITS:
         return "its positive amounts read as money in"
+    is_of_account = any(own_account(each.plan.heading) for each in passes)
+    if is_of_account and not (is_ledger or _mention(CARD, passes)) and _balance_rises(passes):
+        return "it gives its account's number, and its amounts add to the balance"
     return None
+
+
+def _balance_rises(passes: list[PaymentsPass]) -> bool:
+    ends = [(one.opening, one.closing) for each in passes for one in each.totals.balances()]
+    return any(first is not None and last is not None and last > first for first, last in ends)
 
 
 def _writes_plus_signs(each: PaymentsPass) -> bool:

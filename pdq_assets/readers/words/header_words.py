@@ -422,7 +422,9 @@ HEADER_WORDS = {
                 état de l'opération, stato pagamento, stato del pagamento, stato operazione,
                 stato movimento, estado del pago, estado de pago, estado de la operación,
                 estado de la transacción, estado do pagamento, status do pagamento,
-                status da transação, situação do pagamento, 交易状态, 当前状态"""
+                status da transação, situação do pagamento, stan, status transakcji, stav transakce,
+                staatus, statuss, állapot, státusz, stare, işlem durumu, κατάσταση, trạng thái,
+                交易状态, 当前状态, 状态, 状態, ステータス, 상태, סטטוס, الحالة"""
         },
         {},
     ),

@@ -185,7 +185,7 @@ def _drafted(
             remedy="Say `orders` if the report should count its payments too, `payouts` if they"
             " settle orders (a bank statement, say), `budget`, `rates` or `other`.",
         )
-    return draft_contract(files, role or "orders", layout, meaning)
+    return draft_contract(source, files, role or "orders", layout, meaning)
 
 
 def _amended(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from pdq_assets.project.headers import header_key
 from pdq_assets.project.layout import Layout
 from pdq_assets.readers.result import Reading, UnreadableFile
 from pdq_assets.readers.schedules.files import SCHEDULE_READERS
+from pdq_assets.readers.words.folding import any_word, words
+from pdq_assets.readers.words.receipts import SAVINGS
 from pdq_assets.stages.staging.documents import Shape
 from pdq_assets.stages.staging.structured import drafted_fields, read_structured
 from pdq_resources.errors import PdqError
@@ -33,7 +36,7 @@ _ROLES = {
 
 
 def draft_contract(
-    files: Sequence[Path], role: Role, given: Layout, meaning: Mapping[str, str]
+    source: str, files: Sequence[Path], role: Role, given: Layout, meaning: Mapping[str, str]
 ) -> str:
     """`meaning` is the `currency` and `spending` that a person gave."""
     with temporary_folder() as folder:
@@ -56,7 +59,7 @@ def draft_contract(
         signs = {"spending": "negative"} if typical.spending == "negative" else {}
         draft.update(signs | dict(meaning))
     elif role != "other":
-        _add_meaning(draft, readings, meaning)
+        _add_meaning(draft, [_by_name(source, reading) for reading in readings], meaning)
     layout = typical.layout.model_dump(mode="json", exclude_defaults=True)
     if "amount" not in given.columns and (column := dict(typical.spending_columns).get(role)):
         layout["columns"]["amount"] = [column]
@@ -111,6 +114,16 @@ def _sample(
             break
     if not read:
         raise errors[0]
+
+
+def _by_name(source: str, reading: Reading) -> Reading:
+    """A savings account may have nothing but deposits, which look like a ledger's spending."""
+    is_savings = any_word(SAVINGS).search(words(source))
+    is_ledger = "payee" in reading.layout.columns and not reading.balances
+    if reading.statement_evidence or is_ledger or not is_savings:
+        return reading
+    why = "its source is named as a savings account"
+    return replace(reading, spending="negative", statement_evidence=why)
 
 
 def _add_meaning(
