@@ -20,6 +20,11 @@ _CORRECTED = any_word(
     corrig*, correg*, corrett*, rectifi*, rettific*, gecorrigeerd, herzien, rättad, poprawion*,
     исправ*, корр*, уточн*, виправ*"""
 )
+_FINAL = any_word("final*, latest, new, neu, endgültig, définitif, definitiv*, definitief, итог*")
+_EARLY = any_word(
+    """draft, prelim*, provisional, old, original, superseded, entwurf, vorläufig, alt, brouillon,
+    provisoire, ancien, bozza, provvisorio, borrador, concept, voorlopig, oud, черновик, старый"""
+)
 _VERSION = re.compile(r"(?:(?<![^\W_])(?:v|rev|version)[ _.-]?|\()(\d{1,2})(?!\d)", re.IGNORECASE)
 
 
@@ -75,7 +80,7 @@ class Recency:
 
 
 def is_named_as_correction(listing: Listing) -> bool:
-    return _revision(listing) > 0
+    return _revision(listing) >= 1
 
 
 def ranked(older: Mapping[int, Collection[int]]) -> list[int]:
@@ -111,10 +116,12 @@ def _series(listing: Listing) -> str:
     return re.sub(r"\d+", "0", listing.file.name.casefold())
 
 
-def _revision(listing: Listing) -> int:
+def _revision(listing: Listing) -> float:
     name = PurePath(listing.file.name).stem
     version = max((int(number) for number in _VERSION.findall(name)), default=0)
-    return version + 100 * bool(_CORRECTED.search(words(re.sub(r"\d", " ", name))))
+    said = words(re.sub(r"\d", " ", name))
+    weights = ((_CORRECTED, 100), (_FINAL, 0.5), (_EARLY, -0.5))
+    return version + sum(weight for wording, weight in weights if wording.search(said))
 
 
 def _by_serial(one: Listing, other: Listing) -> int:

@@ -115,6 +115,26 @@ class Evidence:
         is_same_span = span == full_period(self.newer.days)
         return only_last_day and is_same_span and not adds_rows and not self.same_name
 
+    @property
+    def has_own_balances(self) -> bool:
+        """The running balance differs in every equal row, as with two accounts' monthly fees."""
+        differing = (name for name, rows in self.differences.items() if rows == self.shared)
+        is_bank = self.newer.contract.kind == "statement"
+        return is_bank and any(names_balance(self.older.header(name)) for name in differing)
+
+    @property
+    def is_excerpt(self) -> bool:
+        """A bank's balances still build on the rows that the newer file leaves out."""
+        older, newer = self.older, self.newer
+        balances = {key for key, header in older.headers.items() if names_balance(header)}
+        return (
+            newer.contract.kind == "statement"
+            and not is_named_as_correction(newer)
+            and self.shared == newer.shares.total()
+            and not balances.isdisjoint(newer.headers)
+            and balances.isdisjoint(self.differences)
+        )
+
     def is_site(self, column: str) -> bool:
         return column == ACCOUNT or column in self.sites or names_site(self.older.header(column))
 
@@ -132,6 +152,8 @@ def judge(evidence: Evidence) -> Verdict:
     is_one_source = older.file.source == newer.file.source
     if older.file.sha256 == newer.file.sha256 or (is_one_source and newer.contract.key):
         return Verdict("overlaps")
+    if not is_one_source and evidence.has_own_balances:
+        return Verdict("new")
     by_rows = _by_rows(evidence)
     verdict = _by_columns(evidence, by_rows) or by_rows
     return verdict if is_one_source or verdict.columns else _across_sources(evidence, verdict)
@@ -146,6 +168,8 @@ def _by_rows(evidence: Evidence) -> Verdict:
     if evidence.shared == older.shares.total() or not (older.days and newer.days):
         return Verdict("corrects" if evidence.shared else "new")
     lacking = evidence.in_period(evidence.missing)
+    if lacking and evidence.is_excerpt:
+        return Verdict("overlaps")
     if not evidence.shared:
         span = full_period(newer.days)
         both_cover = sum(rows for day, rows in evidence.rows.items() if day in span)

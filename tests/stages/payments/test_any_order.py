@@ -84,3 +84,31 @@ def test_a_file_in_two_sources_counts_once_with_the_same_keys(desk, seed):
         payments = standing(desk)
         keys.update(payment["payment"] for payment in payments)
         assert (len(payments), len(keys)) == (int(len(withdrawals) < len(sent)), 1)
+
+
+DAYS = range(10, 30)
+STATEMENT = [f"2025-01-{day},Shop {day},-10.00,{900 - 10 * day}.00" for day in DAYS]
+LEDGER = [f"2025-01-{day},Supplier {day},10.00," for day in DAYS]
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["in order", "reversed"])
+@pytest.mark.parametrize(
+    ("last_column", "files"),
+    [
+        ("Balance", [("export.csv", STATEMENT[:-2]), ("export.csv", STATEMENT)]),
+        ("Balance", [("some.csv", STATEMENT[:5] + STATEMENT[8:]), ("all.csv", STATEMENT)]),
+        ("Note", [("jan-draft.csv", [*LEDGER, "2025-01-15,Elm,7.00,"]), ("jan.csv", LEDGER)]),
+    ],
+    ids=["an earlier download", "a filtered one", "a draft"],
+)
+def test_the_true_export_stands_whichever_lands_last(desk, last_column, files, step):
+    for name, lines in files[::step]:
+        add(desk, name, lines, header=f"Date,Payee,Amount,{last_column}")
+    assert (sum(row["amount"] for row in standing(desk)), parked(desk)) == (200, {})
+
+
+def test_two_accounts_equal_fees_are_told_apart_by_their_balances(desk):
+    for source, opening in (("current", 1000), ("reserve", 100)):
+        fees = [f"2025-0{n}-28,Account fee,-5.00,{opening - 5 * n}.00" for n in (1, 2, 3)]
+        add(desk, f"{source}.csv", fees, source=source, header="Date,Description,Amount,Balance")
+    assert (sum(row["amount"] for row in standing(desk)), parked(desk)) == (30, {})
