@@ -49,6 +49,7 @@ def test_it_runs_on_its_old_warehouse_from_sqlite(tmp_path, monkeypatch, caplog)
         ("Own savings", "-500.00"),
         ("Gorse Tools", "-80.00"),
         ("Larch Hotel", "-75.00"),
+        ("Maple Security", "120.00"),  # a second site's, which was taken for a repeat
     }
 
 

@@ -13,6 +13,8 @@ from pdq_assets.model.query import Query
 from pdq_assets.orchestration.pending import pending_decisions
 from pdq_assets.queries.cached_view.figures import LiveFigures
 from pdq_assets.queries.reports.lines import report_lines
+from pdq_assets.stages.payments import comparing, stage
+from pdq_assets.stages.payments.relation import Verdict
 from pdq_resources.errors import PdqError
 
 # A failure here means that closed months may move. Append a method instead.
@@ -63,6 +65,22 @@ def test_an_upgrade_moves_nothing_until_a_run_and_never_the_past(march, monkeypa
         ("Power", "method", "-50.00"),
         ("Rent", "decision", "-110.00"),
     ]
+
+
+def test_rows_that_an_upgrade_finds_the_same_are_its_change_beside_a_new_files(desk, monkeypatch):
+    lines = [f"A{day},2024-03-1{day},10.00,Alder,Ink" for day in range(5)]
+    may = [f"M{day},2024-05-1{day},10.00,Birch,Sand" for day in range(3)]
+    new = "M9,2024-05-11,7.00,Cedar,Nails"
+    with monkeypatch.context() as before:
+        before.setattr(comparing, "judge", lambda evidence: Verdict("new"))
+        before.setattr(stage, "_COUNTING_SETTINGS", {"role"})
+        desk.pdq("add", desk.file("a.csv", lines), desk.file("may.csv", may), "--source", "spend")
+        desk.send("b.csv", lines[:3], "--role", "orders", source="other")
+    since = desk.last_event()
+    upgrade(monkeypatch)
+    desk.send("may-corrected.csv", [*may[:2], may[2].replace("10.00", "12.00"), new])
+    moved = {line["cause"]: line["amount"] for line in desk.rows("changes", "--since", since)}
+    assert moved == {"method": "-30.00", "correction": "2.00", "new payment": "7.00"}
 
 
 def test_figures_counted_by_a_newer_pdq_are_refused(march):

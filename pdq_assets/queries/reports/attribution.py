@@ -11,8 +11,6 @@ from pdq_assets.history.events import (
     ContractAdopted,
     DecisionUndone,
     FileDecided,
-    FileLanded,
-    FileWithdrawn,
     Published,
 )
 from pdq_assets.history.journal import happened, latest
@@ -47,6 +45,22 @@ FROM earlier.recorded_rows AS b JOIN main.recorded_rows AS a USING (row_id)
 WHERE (b.standing = 'withdrawal') <> (a.standing = 'withdrawal')
 """
 
+# The earlier rows that no file has borne on since: none that came, went or came back.
+_UNDISTURBED = """
+CREATE TABLE earlier.undisturbed AS
+WITH both_times AS NOT MATERIALIZED (
+    SELECT row_id, identity, delivery, ended_by FROM earlier.recorded_rows
+    UNION ALL SELECT row_id, identity, delivery, ended_by FROM main.recorded_rows
+),
+files AS (
+    (SELECT delivery FROM main.recorded_rows EXCEPT SELECT delivery FROM earlier.recorded_rows)
+    UNION SELECT delivery FROM earlier.toggled
+)
+SELECT row_id FROM earlier.recorded_rows EXCEPT SELECT row_id FROM both_times
+WHERE ended_by IN (FROM files)
+    OR identity IN (SELECT identity FROM both_times WHERE delivery IN (FROM files))
+"""
+
 _EXPLAINED = f"""
 CREATE TEMP TABLE explained AS
 WITH evidence AS (
@@ -70,7 +84,7 @@ WITH evidence AS (
         CASE
             -- The same files, compared by a newer method, may give other payments.
             WHEN earlier.method_changed() AND was IS NULL AND known.row_id IS NOT NULL THEN 'method'
-            WHEN earlier.method_changed() AND NOT earlier.files_changed()
+            WHEN was.row_id IN (FROM earlier.undisturbed)
                 AND coalesce(was.corrected, now.corrected) IS NULL THEN 'method'
             WHEN was IS NULL THEN 'new payment'
             WHEN now.standing = 'withdrawal' THEN 'withdrawal'
@@ -194,12 +208,17 @@ def _lay_earlier(view: View, start: int) -> None:
         connection.execute("USE main")
     connection.execute(_TOGGLED)
     rules_changed = _rules_behind(earlier) != _rules_behind(view)
-    on_files = (FileLanded, FileWithdrawn, FileDecided, ContractAdopted, DecisionUndone)
-    files_changed = happened(view.project, *on_files, after=earlier.batches_until, until=view.seq)
+    method_changed = earlier.method is not view.method
+    on_files = (FileDecided, ContractAdopted, DecisionUndone)
+    by_method_alone = method_changed and not happened(
+        view.project, *on_files, after=earlier.batches_until, until=view.seq
+    )
+    connection.execute(
+        _UNDISTURBED if by_method_alone else "CREATE TABLE earlier.undisturbed (row_id BIGINT)"
+    )
     connection.execute(f"""
         CREATE MACRO earlier.rules_changed() AS {rules_changed};
-        CREATE MACRO earlier.files_changed() AS {files_changed};
-        CREATE MACRO earlier.method_changed() AS {earlier.method is not view.method};
+        CREATE MACRO earlier.method_changed() AS {method_changed};
     """)
 
 
