@@ -183,6 +183,7 @@ class FileParked(FileEvent):
     reason: str
     object: str | None = None  # the rows that could be read, to recognise a resubmission by
     offers: tuple[Option, ...] = ()  # those that its reason names
+    other_headers: tuple[str, ...] | None = None  # if its columns could be told
 
 
 class FileSuperseded(FileEvent):

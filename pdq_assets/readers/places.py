@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from pdq_assets.project.remedies import Option, Remedy, listing
 from pdq_assets.readers.result import UnreadableFile
+from pdq_resources.errors import PdqError
 
 _SHOWN_CHARACTERS = 60
 
@@ -19,7 +20,8 @@ def within(place: str) -> Iterator[None]:
         yield
     except UnreadableFile as error:
         located = joined(place, error.place)
-        raise type(error)(error.cause, place=located, remedy=error.remedy) from None
+        PdqError.__init__(error, error.cause, place=located, remedy=error.remedy)
+        raise
 
 
 def quoted(text: str) -> str:

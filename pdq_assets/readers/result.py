@@ -45,6 +45,8 @@ class UnreadableFile(PdqError):
 class ColumnsLost(UnreadableFile):
     """The layout names a column that no row can do without, and the file lacks it."""
 
+    columns: tuple["LostColumn", ...] = ()
+
 
 @dataclass(frozen=True)
 class ControlTotal:

@@ -187,4 +187,6 @@ def _columns_lost(lost: list[LostColumn], heading: Heading) -> ColumnsLost:
     if not all(column.likely_header for column in lost):
         causes.append(f"the columns are {', '.join(map(quoted, heading.headers[:20]))}")
     remedies = [column_remedy(column.field, column.likely_header) for column in lost]
-    return ColumnsLost("; ".join(causes), remedy=listing(" ", remedies))
+    error = ColumnsLost("; ".join(causes), remedy=listing(" ", remedies))
+    error.columns = tuple(lost)
+    return error

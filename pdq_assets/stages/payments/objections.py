@@ -22,22 +22,27 @@ def objections(
     files: Sequence[Delivery], contract: Contract, columns_read: ColumnsRead
 ) -> dict[int, Remedy]:
     """For each file that is parked, all the reasons."""
-    staged = [(d, d.staged) for d in files if d.staged and d.in_force and contract.holds_payments]
+    files = [file for file in files if file.in_force and contract.holds_payments]
+    staged = [(file, file.staged) for file in files if file.staged]
     found = defaultdict(list)
-    for file, reason in (*_sign_flips(staged, contract), *_lost_to_rules(staged, columns_read)):
+    for file, reason in (*_sign_flips(staged, contract), *_lost_to_rules(files, columns_read)):
         found[file.number].append(Remedy(f"{file.name}: ", reason))
     return {number: listing(" ", reasons) for number, reasons in found.items()}
 
 
-def _lost_to_rules(staged: _Staged, columns_read: ColumnsRead) -> Iterator[tuple[Delivery, str]]:
+def _lost_to_rules(
+    files: Sequence[Delivery], columns_read: ColumnsRead
+) -> Iterator[tuple[Delivery, str]]:
     """A rule would silently stop matching in a file that lacks a column which it reads."""
     rules = {frozenset(map(header_key, names)): rule for rule, names in reversed(columns_read)}
     headers: dict[str, str] = {}
     beside: dict[str, set[str]] = defaultdict(set)  # the columns that each was in a file with
     accepted: set[frozenset[str]] = set()
-    for delivery, file in staged if rules else ():
-        own = {header_key(h): h for h in (*file.other_headers, *file.respelt.values())}
-        fields = {header_key(field): field for field in file.lost}
+    for delivery in files if rules else ():
+        if (others := _other_headers(delivery, headers.values())) is None:
+            continue
+        own = {header_key(header): header for header in others}
+        fields = {header_key(f): f for f in (delivery.staged.lost if delivery.staged else ())}
         layout = frozenset((*own, *(f"no {field}" for field in fields)))
         lacking = headers.keys() - own.keys() | fields.keys() if layout not in accepted else set()
         waived = set(map(header_key, delivery.options.without))
@@ -53,11 +58,23 @@ def _lost_to_rules(staged: _Staged, columns_read: ColumnsRead) -> Iterator[tuple
                 delivery,
                 _how_to_mend(delivery, (headers | fields)[key], key in fields, rule, new),
             )
-        if not lost and layout not in accepted:
+        if delivery.staged and not lost and layout not in accepted:
             accepted.add(layout)
             headers = own | headers
             for key in own:
                 beside[key].update(own)
+
+
+def _other_headers(file: Delivery, earlier: Collection[str]) -> Sequence[str] | None:
+    """With the earlier ones that they respell. A parked file has them too, if they are known."""
+    if file.staged:
+        return (*file.staged.other_headers, *file.staged.respelt.values())
+    if file.is_extract or not file.reading or (own := file.reading.other_headers) is None:
+        return None
+    # The readers bring in pandas, which a run with no parked file can do without.
+    from pdq_assets.readers.columns.respelling import is_respelling
+
+    return (*own, *(was for was in earlier if any(is_respelling(was, now) for now in own)))
 
 
 def _how_to_mend(delivery: Delivery, lost: str, is_field: bool, rule: str, new: list[str]) -> str:

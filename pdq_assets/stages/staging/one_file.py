@@ -1,6 +1,6 @@
 """Reads one landed file through its contract, and says whether it is staged or parked."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -54,11 +54,13 @@ def read_delivery(
 ) -> Read:
     """`usual` gives the source's other headers. It is asked only if the file has lost a column."""
 
-    def parked(*errors: PdqError) -> FileParked:
-        reason = " ".join(map(str, errors))
-        offers = options_in(*(error.remedy for error in errors))
+    def parked(*errors: PdqError, reading: Reading | None = None) -> FileParked:
         return FileParked(
-            delivery=delivery.number, read_with=read_with, reason=reason, offers=offers
+            delivery=delivery.number,
+            read_with=read_with,
+            reason=" ".join(map(str, errors)),
+            offers=options_in(*(error.remedy for error in errors)),
+            other_headers=reading.other_headers if reading else None,
         )
 
     def read(layout: Layout) -> tuple[Reading, Shape | None]:
@@ -66,22 +68,35 @@ def read_delivery(
             raw, delivery.name, layout, rows, role=contract.role, declared=contract.declared_types
         )
 
+    def familiar(columns: Mapping[str, tuple[str, ...]]) -> Layout:
+        # A sensitive column must not come to fill a field that is not masked.
+        others = (*usual(), *(h for h in contract.sensitive if h not in PAYMENT_FIELDS))
+        return FamiliarLayout.model_construct(columns=columns, format=contract.format, usual=others)
+
+    def parked_without(lost: ColumnsLost) -> FileParked:
+        """With whatever else would stop it once its columns are what they seem to be."""
+        likely = {c.field: (c.likely_header,) if c.likely_header else () for c in lost.columns}
+        try:
+            reading, _ = read(familiar(contract.columns | likely))
+        except UnreadableFile as error:
+            return parked(lost, error) if all(likely.values()) else parked(lost)
+        return parked(lost, *_objections(delivery, contract, reading, rows), reading=reading)
+
     contract = _with_earlier_headers(contract, delivery)
     try:
         found = None
         with suppress(ColumnsLost):
             found = read(contract)
         if found is None or found[0].lost_columns:
-            # A sensitive column must not come to fill a field that is not masked.
-            others = (*usual(), *(h for h in contract.sensitive if h not in PAYMENT_FIELDS))
-            given = {"columns": contract.columns, "format": contract.format, "usual": others}
-            found = read(FamiliarLayout.model_construct(None, **given))
+            found = read(familiar(contract.columns))
+    except ColumnsLost as lost:
+        return Read(parked_without(lost), None)
     except UnreadableFile as error:
         return Read(parked(error), None)
     reading, shape = found
     overflow = type_overflow(project, delivery.source, delivery.name, contract, shape)
     if objections := [*_objections(delivery, contract, reading, rows), *filter(None, [overflow])]:
-        return Read(parked(*objections), rows)
+        return Read(parked(*objections, reading=reading), rows)
     staged = FileStaged(
         delivery=delivery.number,
         read_with=read_with,

@@ -43,6 +43,26 @@ def test_a_file_that_lacks_a_rules_column_is_parked_until_the_rule_reads_its_own
     assert total(desk) == 7
 
 
+def test_a_file_that_lacks_its_amount_is_told_all_its_problems(desk):
+    desk.append("rules.yaml", RULE)
+    desk.append("rules.yaml", "- {name: north, when: site_colour = 'red', then: exclude}")
+    add(desk, "a.csv", ["2025-01-14,1.00,100,red"], header="Date,Amount,Cost Centre,Site Colour")
+    lines = [
+        "2025-02-14,2.00,red",
+        "2025-02-30,3.00,red",
+        "2025-02-16,4.00,red",
+        "2025-02-17,x,red",
+    ]
+    add(desk, "b.csv", lines, header="Date,Total,Site Color")
+    reason = parked(desk)["b.csv"]
+    problems = ('no column "Amount"', "row 3", "row 5")
+    assert [problem for problem in problems if problem not in reason] == []
+    assert "Site Colour" not in reason
+    lines = ["2025-02-14,2.00,100,red", "2025-02-28,3.00,100,red", "2025-02-16,4.00,100,red"]
+    add(desk, "b.csv", lines, header="Date,Amount,Cost Centre,Site Colour")
+    assert (total(desk), parked(desk)) == (10, {})
+
+
 def test_no_hint_names_a_column_that_earlier_files_had_too(desk):
     add(
         desk,
