@@ -1,6 +1,7 @@
 """A real browser for tests, which may reach nothing but this machine."""
 
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -24,9 +25,15 @@ def browser():
         launched.close()
 
 
-@pytest.fixture
-def page(browser):
+@contextmanager
+def new_page(browser):
     expect.set_options(timeout=60_000)
     with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
         context.set_default_timeout(120_000)
         yield context.new_page()
+
+
+@pytest.fixture
+def page(browser):
+    with new_page(browser) as opened:
+        yield opened
