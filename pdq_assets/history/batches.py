@@ -26,7 +26,6 @@ from pdq_resources.sql import (
     Connection,
     column_types,
     count,
-    has_rows,
     identifier,
     literal,
     no_rows,
@@ -51,6 +50,14 @@ class RecordedTable:
 
     def same_key(self, left: str, right: str) -> str:
         return " AND ".join(f"{left}.{identifier(k)} = {right}.{identifier(k)}" for k in self.key)
+
+    def digest(self, alias: str) -> str:
+        # DuckDB hashes some pairs of decimals alike, but not their texts.
+        values = (
+            f"{alias}.{identifier(name)}{'::VARCHAR' * kind.startswith('DECIMAL')}"
+            for name, kind in self.columns.items()
+        )
+        return f"hash({', '.join(values)})"
 
     def no_rows(self) -> str:
         return no_rows(self.columns)
@@ -286,16 +293,17 @@ def record_batch(
     new = f"(SELECT {', '.join(typed)} FROM {wanted})"
     recorded = table_sql(project, table)
     old = f"(FROM {recorded} WHERE {scope})"
-    may_revise = recorded != table.no_rows() and has_rows(connection, old)
+    old_rows = 0 if recorded == table.no_rows() else _take_digests(connection, table, old)
     added = f"SELECT *, false AS revises, false AS removed FROM {new}"
-    changes = _differences(table, old, new) if may_revise else added
+    changes = _differences(connection, table, old, new) if old_rows else added
     with project.scratch() as scratch:
         file = scratch / "batch.parquet"
         copy = f"COPY ({changes}) TO {literal(file)} ({PARQUET_OPTIONS})"
         [(rows,)] = connection.execute(copy).fetchall()
-        revised = count(connection, f"{parquet([file])} WHERE revises") if may_revise else 0
+        revised = count(connection, f"{parquet([file])} WHERE revises") if old_rows else 0
         name = project.store.put(file, "batches") if rows else None
-    whole = scope == "true" and revised > 0 and revised == count(connection, old)
+    connection.execute("DROP TABLE IF EXISTS old_digests; DROP TABLE IF EXISTS differences")
+    whole = scope == "true" and 0 < revised == old_rows
     batch = table.event(
         object=name, rows=rows, revised_rows=revised, whole=whole, through=through, **details
     )
@@ -311,16 +319,31 @@ def _rows_as_read(
     return project.masks.rows_sql(stored, table.columns)
 
 
-def _differences(table: RecordedTable, old: str, new: str) -> str:
-    names, key = list(map(identifier, table.columns)), list(map(identifier, table.key))
-    either = (f"if(new.{key[0]} IS NULL, old.{name}, new.{name}) AS {name}" for name in names)
+def _take_digests(connection: Connection, table: RecordedTable, old: str) -> int:
+    """Rows are compared by digest, since a join of rows with long text runs out of memory."""
+    [(rows,)] = connection.execute(f"""
+        CREATE TEMP TABLE old_digests AS
+        SELECT {", ".join(map(identifier, table.key))}, {table.digest("old")} AS digest
+        FROM {old} AS old
+    """).fetchall()
+    return int(rows)
+
+
+def _differences(connection: Connection, table: RecordedTable, old: str, new: str) -> str:
+    key = list(map(identifier, table.key))
+    either = ", ".join(f"coalesce(new.{name}, old.{name}) AS {name}" for name in key)
+    connection.execute(f"""
+        CREATE TEMP TABLE differences AS
+        SELECT new.* REPLACE ({either}),
+            old.{key[0]} IS NOT NULL AS revises, new.{key[0]} IS NULL AS removed
+        FROM {new} AS new FULL JOIN old_digests AS old ON {table.same_key("new", "old")}
+        WHERE removed OR {table.digest("new")} IS DISTINCT FROM old.digest
+    """)
     return f"""
-        FROM (
-            SELECT {", ".join(either)},
-                old.{key[0]} IS NOT NULL AS revises, new.{key[0]} IS NULL AS removed
-            FROM {new} AS new FULL JOIN {old} AS old ON {table.same_key("new", "old")}
-            WHERE {" OR ".join(f"new.{name} IS DISTINCT FROM old.{name}" for name in names)}
-        ) ORDER BY {", ".join(key)}
+        FROM differences WHERE NOT removed
+        UNION ALL SELECT old.*, true, true FROM {old} AS old
+        SEMI JOIN (FROM differences WHERE removed) AS gone ON {table.same_key("old", "gone")}
+        ORDER BY {", ".join(key)}
     """
 
 
