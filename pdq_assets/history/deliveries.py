@@ -131,6 +131,14 @@ def _replayed(project: Project, until: int) -> list[Delivery]:
     return _fold((entry for entry in entries if entry.seq not in undone), project.settings.zone)
 
 
+def by_source(known: Iterable[Delivery]) -> dict[str, list[Delivery]]:
+    """It gives an empty list for a source that has none."""
+    found = defaultdict(list)
+    for delivery in known:
+        found[delivery.source].append(delivery)
+    return found
+
+
 def other_headers(known: Iterable[Delivery]) -> list[str]:
     """The headers of the columns that are kept beside the payment fields."""
     staged = (delivery.staged for delivery in known if delivery.staged)

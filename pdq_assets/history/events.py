@@ -320,7 +320,7 @@ class Comparison(Frozen):
     reason: str = ""
     offers: tuple[Option, ...] = ()  # those that its reason names
     corrects: tuple[int, ...] = ()
-    tied: tuple[str, ...] = ()  # the sources of the files that it was worked out together with
+    group: int | None = None  # the first of the files that shared rows or keys tie it to
 
 
 class PaymentsBatch(BatchRecorded):

@@ -11,7 +11,7 @@ from typing import Literal
 
 from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.history.batches import ROWS, record_batch, table_sql
-from pdq_assets.history.deliveries import Delivery, FileNames, deliveries
+from pdq_assets.history.deliveries import Delivery, FileNames, by_source, deliveries
 from pdq_assets.history.events import Comparison, ContractAdopted
 from pdq_assets.history.journal import digest
 from pdq_assets.project.folder import Project, messages
@@ -19,10 +19,11 @@ from pdq_assets.project.progress import track
 from pdq_assets.stages.landing.batching import cut
 from pdq_assets.stages.payments import screening, standing, superseding
 from pdq_assets.stages.payments.comparing import FileComparer, Ruling
+from pdq_assets.stages.payments.groups import find_groups, with_groups
 from pdq_assets.stages.payments.keys import give_keys
-from pdq_assets.stages.payments.listings import Listing, Listings, list_files
+from pdq_assets.stages.payments.listings import Listing, list_files
 from pdq_assets.stages.payments.objections import ColumnsRead, objections
-from pdq_assets.stages.payments.staged_rows import FAMILY, staged_rows_sql, with_copies
+from pdq_assets.stages.payments.staged_rows import staged_rows_sql, with_copies
 from pdq_assets.stages.payments.versions import find_versions
 from pdq_resources.sql import Connection, among, connect
 
@@ -36,18 +37,16 @@ _COUNTING_SETTINGS = {"role", "spending", "kind", "key", "twins", "when_unclear"
 def identify_payments(project: Project, columns_read: ColumnsRead = ()) -> None:
     through, contracts = project.log.head(), adopted_contracts(project)
     known = {delivery.number: delivery for delivery in deliveries(project, until=through)}
-    by_source = defaultdict(list)
-    for delivery in known.values():
-        by_source[delivery.source].append(delivery)
+    sources = by_source(known.values())
     alone: dict[int, Comparison] = {}
-    for source, files in by_source.items():
+    for source, files in sources.items():
         alone |= _unless_compared(contracts[source], files, columns_read)
     recorded = {number: file.comparison for number, file in known.items() if file.comparison}
     books = _Books(project, contracts, known, alone, recorded, through)
     for files in track(list(books.slices()), "Identifying payments, batches"):
         with connect() as connection:
             books.take(connection, files)
-    for source, files in by_source.items():
+    for source, files in sources.items():
         if contracts[source].contract.holds_payments and superseding.can_supersede(files):
             superseding.supersede(project, source, through)
 
@@ -99,7 +98,7 @@ class _Books:
     def take(self, connection: Connection, files: Sequence[Delivery]) -> None:
         changed = {file.number for file in files}
         # A file that is parked as unclear has no recorded rows for a new one to be found by.
-        unclear = {n for n, c in self.recorded.items() if c.outcome == "unclear" and c.tied}
+        unclear = {n for n, c in self.recorded.items() if c.outcome == "unclear" and c.group}
         screened = self._readable(changed | unclear)
         connection.execute(f"CREATE VIEW all_rows AS FROM {table_sql(self.project, ROWS)}")
         contacts = screening.screen(connection, self._rows, screened, self.known, self.contracts)
@@ -138,12 +137,8 @@ class _Books:
             if file.replaces and not changed.isdisjoint(named := {number, *file.replaces}):
                 involved |= named
         involved &= changed | self.recorded.keys()
-        sources = {self.known[number].source for number in involved}
-        tied = {n: set(found.tied) for n, found in self.recorded.items() if found.tied}
-        while reached := [number for number, ties in tied.items() if ties & sources]:
-            involved.update(reached)
-            sources.update(*map(tied.pop, reached))
-        return involved
+        ties = {number: found.group for number, found in self.recorded.items() if found.group}
+        return with_groups(involved, ties, self.known, is_new=changed.isdisjoint(self.recorded))
 
     def _work_out(
         self, connection: Connection, involved: set[int], changed: set[int]
@@ -169,9 +164,9 @@ class _Books:
         give_keys(self.project, connection, changed, self.through)
         withdrawn = [number for number in involved if self.known[number].withdrawal]
         standing.settle_standing(connection, changed=changed, withdrawn=withdrawn)
-        ties = self._ties(connection, listings)
+        groups = find_groups(connection, listings)
         found = {n: self.alone[n] for n in involved} | self._outcomes(connection, ruling, names)
-        return {n: found[n].model_copy(update={"tied": ties.get(n, ())}) for n in sorted(found)}
+        return {n: found[n].model_copy(update={"group": groups.get(n)}) for n in sorted(found)}
 
     def _outcomes(
         self, connection: Connection, ruling: Ruling, names: FileNames
@@ -213,20 +208,6 @@ class _Books:
                 basis=self.alone[number].basis, outcome="unclear", reason=reason
             )
         return found
-
-    def _ties(self, connection: Connection, listings: Listings) -> dict[int, tuple[str, ...]]:
-        """For each file, its source and those of the files that it shares a row or a key with."""
-        groups = [(n, *each.neighbours) for n, each in listings.files.items() if each.neighbours]
-        sharing = connection.execute(f"""
-            SELECT DISTINCT list_sort(list(DISTINCT delivery)) AS files
-            FROM settled GROUP BY {FAMILY} HAVING len(files) > 1
-        """)
-        ties: dict[int, set[str]] = defaultdict(set)
-        for group in (*groups, *(files for (files,) in sharing.fetchall())):
-            sources = {self.known[number].source for number in group}
-            for number in group:
-                ties[number] |= sources
-        return {number: tuple(sorted(sources)) for number, sources in ties.items()}
 
     def _readable(self, numbers: set[int]) -> list[Delivery]:
         return [self.known[n] for n in sorted(numbers) if self.alone[n].outcome == "new"]

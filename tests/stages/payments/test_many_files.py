@@ -58,4 +58,7 @@ def test_only_files_that_bear_on_a_new_one_are_worked_through(desk, monkeypatch)
         for number in numbers:
             put(desk, number)
         take_in_files(desk.project)
-    assert loaded == [{1, 4}]
+    for name, lines in {"a.csv": days(20, 23), "b.csv": days(20, 24)}.items():
+        drop(desk, name, "\n".join([HEADER, *lines, row(21), ""]))
+        take_in_files(desk.project)
+    assert loaded == [{1, 4}, {2, 5}, {2, 5, 6}]

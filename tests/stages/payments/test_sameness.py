@@ -32,6 +32,7 @@ def test_an_unknown_column_that_differs_is_asked_about_once(desk, answer, money)
     add(desk, "b.csv", weekly("K8"), **with_column("Lot"))
     assert '"Lot"' in parked(desk)["b.csv"]
     add(desk, "b.csv", weekly("K8"), answer, **with_column("Lot"))
+    assert not parked(desk)
     add(desk, "c.csv", weekly("K9", 4), **with_column("Lot"))
     add(desk, "d.csv", weekly("L1", 4), **with_column("Lot"))
     assert (total(desk), parked(desk)) == (money, {})
