@@ -9,6 +9,7 @@ import click
 from pdq_assets.cli.common import current_project, existing_file, say
 from pdq_assets.cli.dry_run import dry_run_option, show_dry_run
 from pdq_assets.cli.read import layout_options
+from pdq_assets.columnar.no_pandas import without_pandas
 from pdq_assets.project.contract import Role, dimension_name
 from pdq_assets.project.create import create_project
 from pdq_assets.project.folder import contract_file
@@ -75,7 +76,8 @@ def add(files: tuple[Path, ...], source: str, dry_run: bool, **options: Any) -> 
     from pdq_assets.stages.staging.addition import carry_out, plan_addition
 
     project = current_project()
-    addition = plan_addition(project, files, source, **options)
+    with without_pandas():
+        addition = plan_addition(project, files, source, **options)
     if dry_run:
         show_dry_run(project, lambda copy: carry_out(copy, addition))
         return

@@ -24,7 +24,11 @@ class Candidates:
 
     def mostly(self, at: int, fits: Callable[[str], bool]) -> bool:
         values = self.heading.values(at)
-        return bool(values) and sum(map(fits, values)) >= len(values) / 2
+        half = (len(values) + 1) // 2
+        # The rest cannot turn a verdict that more than half agree on.
+        if (first := sum(map(fits, values[: half + 1]))) in (0, half, half + 1):
+            return first > 0
+        return first + sum(map(fits, values[half + 1 :])) >= half
 
     def ranked(
         self, field: str, fits: Callable[[str], bool], may_be_empty: bool = False

@@ -102,7 +102,7 @@ class OptionalFields(Candidates):
             for at in self.free()
             if self.mostly(at, is_number) and not is_ruled_out("balance", self.heading.headers[at])
         ]
-        amounts = net_amounts(self.heading, self.chosen)
+        amounts = net_amounts(self.heading, self.chosen) if numeric else []
         running = {
             at: named.get(at, 0)
             for at in numeric

@@ -14,6 +14,7 @@ from pdq_assets.columnar.strings import encoded
 from pdq_assets.project.layout import DateOrder
 from pdq_assets.readers.values.dates import EPOCH, TIME_OF_DAY, DateCell, parse_date
 
+_ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first", "year-first")  # as in a DateCell
 _MANY_DISTINCT = 2_000
 # Up to this share of dates may fit only the other order, and be taken for slips.
 _SLIPS = 0.02
@@ -39,6 +40,7 @@ class DateEvidence:
 
     def __init__(self) -> None:
         self.counts: Counter[DateCell] = Counter()
+        self._readable: Counter[DateOrder] = Counter()
         self._certain: set[date] = set()
         self.examples: dict[DateCell, tuple[int, str]] = {}
 
@@ -71,13 +73,15 @@ class DateEvidence:
         if cell.separator is not None and cell.is_date:
             self.counts[cell] += count
             self.examples.setdefault(cell, (row, text))
+            for order, day in zip(_ORDERS, cell[:3], strict=True):
+                self._readable[order] += count if day else 0
 
     def possible_orders(self, preferred: DateOrder | None = None) -> list[DateOrder]:
         """The orders that read the most dates; both, if each has dates that only it can read."""
         orders: list[DateOrder] = ["day-first", "month-first"]
         if preferred == "year-first" or self._could_be_year_first():
             orders.append("year-first")
-        readable = {order: self._readable(order) for order in orders}
+        readable = {order: self._readable[order] for order in orders}
         most = max(readable.values())
         # Where one order reads every date, none can fit only the other.
         if most < self.counts.total() and self.is_mixed() and readable.get("year-first") != most:
@@ -113,9 +117,6 @@ class DateEvidence:
 
     def is_dotted(self) -> bool:
         return all(cell.separator == "." for cell in self.counts)
-
-    def _readable(self, order: DateOrder) -> int:
-        return sum(count for cell, count in self.counts.items() if cell.under(order))
 
     def _could_be_year_first(self) -> bool:
         """Nearly any 15/03/24 is also a day of 2015, so the first part must behave like a year."""

@@ -30,5 +30,6 @@ def looks_like_payment(cells: Sequence[str]) -> bool:
     """Whether one cell is a date and another is a number."""
     for at, cell in enumerate(cells):
         if looks_like_date(cell):
-            return any(map(is_number, cells[at + 1 :])) or any(map(is_number, cells[:at]))
+            # Long text is the slowest to rule out.
+            return any(map(is_number, sorted([*cells[:at], *cells[at + 1 :]], key=len)))
     return False
