@@ -19,8 +19,9 @@ demo: install
 	test -f demo/pdq.yaml || $(BIN)/pdq init demo --example
 	cd demo && ../$(BIN)/pdq run && ../$(BIN)/pdq report
 
+# Unless told not to, xdist leaves for last the files with the fewest tests, which are the slowest.
 test: install
-	$(BIN)/pytest --numprocesses auto --dist loadscope
+	$(BIN)/pytest --numprocesses auto --dist loadscope --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

@@ -38,6 +38,8 @@ def _run(root, output, file_size_limit, stages_only):
     os.chdir(root)
     os.dup2(os.open(output, os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
     if file_size_limit:
+        # Python would leave a truncated .pyc, which breaks every later import of its module.
+        sys.dont_write_bytecode, os.environ["PYTHONDONTWRITEBYTECODE"] = True, "1"
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_size_limit, file_size_limit))
     if stages_only:
         Desk(root, root).refresh()
