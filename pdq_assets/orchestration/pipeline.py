@@ -34,6 +34,7 @@ from pdq_assets.stages.suppliers.stage import resolve_suppliers
 
 # What a recount's check records give as their run, since Dagster has no run of it.
 RECOUNT = "recount"
+_SAME_PAYMENT = "own.payment = payment.payment"
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ def stages(sources: Iterable[str]) -> list[Stage]:
             "Every staged row with its payment's key, and whether a file repeats or corrects it.",
             _identify_payments,
             reads=[stage.asset for stage in staged] or ["contracts"],
-            summary=batch_summary(ROWS, ROWS.name, "role || ', ' || standing"),
+            summary=batch_summary(ROWS, "role || ', ' || standing"),
             news="Identifying payments",
         ),
         Stage(
@@ -100,11 +101,7 @@ def stages(sources: Iterable[str]) -> list[Stage]:
             "The rows that are transfers or refunds, or in which no money moved, with the reason.",
             find_natures,
             reads=["payments"],
-            summary=batch_summary(
-                NATURES,
-                "(SELECT payment, nature, paired, amount, currency FROM payments)",
-                "nature",
-            ),
+            summary=batch_summary(NATURES, "coalesce(nature, 'in doubt')", _SAME_PAYMENT),
             news="Finding transfers and refunds",
         ),
         Stage(
@@ -112,9 +109,7 @@ def stages(sources: Iterable[str]) -> list[Stage]:
             "The supplier that each spelling of a payee stands for.",
             resolve_suppliers,
             reads=["natures"],
-            summary=batch_summary(
-                SUPPLIERS, "(SELECT role, amount, currency FROM payments)", "role"
-            ),
+            summary=batch_summary(SUPPLIERS),
             news="Grouping suppliers",
         ),
         Stage(
@@ -122,7 +117,9 @@ def stages(sources: Iterable[str]) -> list[Stage]:
             "Which payouts settle which orders, with each link's reason and confidence.",
             link_payments,
             reads=["natures"],
-            summary=batch_summary(LINKS, "links", "if(accepted, 'accepted', 'suggested')"),
+            summary=batch_summary(
+                LINKS, "if(accepted, 'accepted', 'suggested')", 'own."order" = payment.payment'
+            ),
             news="Linking orders and payouts",
             queue="linking",
         ),
@@ -133,8 +130,8 @@ def stages(sources: Iterable[str]) -> list[Stage]:
             reads=["natures", "rules"],
             summary=batch_summary(
                 VERDICTS,
-                "(SELECT payment, role, amount, currency, status, status_by FROM payments)",
-                "role || ', ' || status",
+                "role || if(included, ', kept', ', cut') || ' by the rules'",
+                "own.row_id = payment.row_id AND standing = 'current'",
             ),
             news="Applying rules",
             group="actuality",
@@ -147,9 +144,8 @@ def stages(sources: Iterable[str]) -> list[Stage]:
             reads=["actuality_status", "links", "suppliers"],
             summary=batch_summary(
                 PREDICTIONS,
-                "payments",
-                """if(role = 'orders' AND status = 'included', 'spending categorised by '
-                    || coalesce(category_by, 'nothing'), 'not spending')""",
+                "if(needs_review, 'predicted, for review', 'predicted')",
+                _SAME_PAYMENT,
                 more=model_scores,
             ),
             news="Categorising",

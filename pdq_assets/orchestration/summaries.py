@@ -1,13 +1,13 @@
 """What each stage shows of its result in Dagster, as plain values, and masked."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from pdq_assets.history.adopted import adopted_contracts, adopted_model
-from pdq_assets.history.batches import BUDGETS, RATES, SUGGESTIONS, RecordedTable, table_sql
+from pdq_assets.history.batches import BUDGETS, RATES, ROWS, SUGGESTIONS, RecordedTable, table_sql
 from pdq_assets.history.deliveries import deliveries, other_headers
 from pdq_assets.history.events import Decision, DecisionUndone, Event, PaymentsBatch, RunStarted
 from pdq_assets.history.journal import digest, latest, replay, type_names
@@ -72,28 +72,40 @@ def schedules_summary(project: Project) -> StageSummary:
 
 def batch_summary(
     table: RecordedTable,
-    relation: str,
-    label: str,
-    more: Callable[[View], Metadata] = lambda _: {},
+    label: str | None = None,
+    joined_on: str | None = None,
+    more: Callable[[View], Metadata] | None = None,
 ) -> Callable[[Project], StageSummary]:
-    """For a stage that records `table`, and whose result people know as the view's `relation`.
+    """For a stage that records `table`, whose rows are called `own`.
 
-    Its rows and money are totalled for each value of the expression `label`.
+    Rows and money are totalled for each value of the expression `label`. The money is that of the
+    `payment` for which `joined_on` holds, where the table has none.
     """
-    overlaid = () if relation == table.name else (Decision, DecisionUndone)
+    # People overrule all that a stage records, but for the files' own rows.
+    overlaid = () if table is ROWS else (Decision, DecisionUndone)
 
     def summarise(project: Project) -> StageSummary:
         run = latest(project, RunStarted)
         batches = replay(project, table.event, after=run.seq if run else 0)
         changed = {"rows recorded by this run": sum(batch.event.rows for batch in batches)}
         is_small = sum(b.event.rows for b in replay(project, PaymentsBatch)) <= MOST_ROWS_TOTALLED
-        with open_view(project.masked(masking_policy(project)), draft=True) as view:
-            if is_small:
-                shown = _totals(view, relation, label)
-            else:
-                shown = {ROW_COUNT: count(view.connection, table.name), COLUMNS: table.columns}
-            version = version_after(project, table.event, PaymentsBatch, *overlaid)
-            return StageSummary(version, changed | shown | more(view))
+        policy, own = masking_policy(project), f"{table_sql(project, table)} AS own"
+        with connect() as connection:
+            shown = {ROW_COUNT: count(connection, own), COLUMNS: table.columns}
+            if label and is_small:
+                if joined_on:
+                    own += f" JOIN {table_sql(project, ROWS)} AS payment ON {joined_on}"
+                amount = "own.amount" if "amount" in table.columns else "payment.amount"
+                totals = connection.execute(
+                    f"SELECT {label}, currency, count(*), coalesce(sum({amount}), 0) FROM {own}"
+                    " GROUP BY ALL ORDER BY ALL"
+                )
+                shown |= _by_label(policy, totals.fetchall())
+        if more:
+            with open_view(project.masked(policy), draft=True) as view:
+                shown |= more(view)
+        version = version_after(project, table.event, PaymentsBatch, *overlaid)
+        return StageSummary(version, changed | shown)
 
     return summarise
 
@@ -102,22 +114,15 @@ def _money(policy: MaskingPolicy, amounts: dict[str, Decimal]) -> str:
     return MASKED_TEXT if policy.hides_money else by_currency(amounts)
 
 
-def _totals(view: View, relation: str, label: str) -> Metadata:
-    connection, policy = view.connection, view.project.masks
+def _by_label(policy: MaskingPolicy, totals: Iterable[tuple[Any, ...]]) -> Metadata:
     rows: dict[str, int] = defaultdict(int)
     money: dict[str, dict[str, Decimal]] = defaultdict(dict)
-    for name, currency, in_currency, amount in connection.execute(
-        f"SELECT {label}, currency, count(*), coalesce(sum(amount), 0) FROM {relation}"
-        " GROUP BY ALL ORDER BY ALL"
-    ).fetchall():
-        rows[name] += in_currency
-        money[name][currency] = amount
-    described = connection.execute(f"DESCRIBE FROM {relation}").fetchall()
+    for label, currency, in_currency, amount in totals:
+        rows[label] += in_currency
+        money[label][currency] = amount
     return {
-        ROW_COUNT: sum(rows.values()),
-        COLUMNS: {name: kind for name, kind, *_ in described},
-        **{f"{name}: rows": number for name, number in rows.items()},
-        **{f"{name}: total": _money(policy, amounts) for name, amounts in money.items()},
+        **{f"{label}: rows": number for label, number in rows.items()},
+        **{f"{label}: total": _money(policy, amounts) for label, amounts in money.items()},
     }
 
 
