@@ -100,5 +100,6 @@ class Reading:
     balances: tuple[AccountBalance, ...] = ()
     discrepancy: PdqError | None = None  # a control total that puts the reading in doubt
     periods: tuple[tuple[date, date], ...] = ()  # that it says it covers
+    spending_if_card: Literal["positive", "negative"] | None = None  # where its wordings tell
     # Of a ledger format: for each role, the column in which its spending is positive.
     spending_columns: tuple[tuple[str, str], ...] = ()

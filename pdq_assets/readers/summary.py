@@ -1,9 +1,9 @@
 """Sums up the passes over a file's tables as a Reading."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from pdq_assets.project.layout import COLUMN_KEYS, Layout
 from pdq_assets.project.remedies import Option, Remedy
@@ -21,6 +21,7 @@ from pdq_assets.readers.words.folding import any_word, words
 from pdq_assets.readers.words.header_words import BANK, CARD, SUPPLIER
 from pdq_assets.readers.words.headers import any_mentions
 from pdq_assets.readers.words.receipts import (
+    CARD_CREDITS,
     CARD_REPAID,
     MAY_BE_CARD_REPAID,
     MAY_BE_PAID_IN,
@@ -70,6 +71,7 @@ def summarise(name: str, layout: Layout, passes: Sequence[TextPass], notes: list
         spending="negative"
         if by_format or (evidence and not _is_card_bill(paying))
         else "positive",
+        spending_if_card=None if by_format or ledgers else _sign_of_purchases(paying),
         signed_by_format=by_format is not None,
         spending_columns=ledgers[0].spending_columns if ledgers else (),
         notes=_distinct(notes),
@@ -178,7 +180,7 @@ def _statement_signs(passes: list[PaymentsPass]) -> str | None:
     if negatives > rows / 2:
         return "most of its amounts are negative"
     has_balance = any("balance" in each.plan.positions for each in passes)
-    if negatives and has_balance:
+    if has_balance and (negatives or not rows):
         return "it has a running balance"
     if negatives and any(each.totals.controls.has_opening for each in passes):
         return "it has an opening balance"
@@ -194,9 +196,12 @@ def _statement_signs(passes: list[PaymentsPass]) -> str | None:
     repaid = f"{CARD_REPAID}, {MAY_BE_CARD_REPAID}"
     if negatives > rows / 3 and _share_saying(repaid, passes, negative=False):
         return "a positive amount reads as a card's repayment"
-    paid_in = f"{PAID_IN}, {MAY_BE_PAID_IN}" if has_balance or _mention(BANK, passes) else PAID_IN
+    is_banks = has_balance or _mention(BANK, passes)
+    paid_in = f"{PAID_IN}, {MAY_BE_PAID_IN}" if is_banks else PAID_IN
     if _share_saying(paid_in, passes, negative=False) >= _MOSTLY_DEPOSITS:
         return "its positive amounts read as money in"
+    if is_banks and not is_ledger and _share_saying(PAID_IN, passes, negative=False):
+        return "it has a bank's columns, and a positive amount reads as money in"
     is_of_account = any(own_account(each.plan.heading) for each in passes)
     if is_of_account and not (is_ledger or _mention(CARD, passes)) and _balance_rises(passes):
         return "it gives its account's number, and its amounts add to the balance"
@@ -223,10 +228,29 @@ def _is_card_bill(passes: list[PaymentsPass]) -> bool:
     return 0 < negatives <= rows * _MORE_THAN_REFUNDS and _mention(CARD, passes)
 
 
-def _share_saying(listing: str, passes: list[PaymentsPass], *, negative: bool) -> float:
-    """Among the sample rows of one sign."""
+def _sign_of_purchases(passes: list[PaymentsPass]) -> Literal["positive", "negative"] | None:
+    """On a card, rows of the other sign read as repayments and refunds, and may be the many."""
+    if not all(each.plan.mapping.is_inferred for each in passes):
+        return None
+    positive, negative = (
+        _share_saying(CARD_CREDITS, passes, negative=sign, fields=("payee", "description"))
+        for sign in (False, True)
+    )
+    if abs(positive - negative) <= 1 / 2:
+        return None
+    return "negative" if positive > negative else "positive"
+
+
+def _share_saying(
+    listing: str, passes: list[PaymentsPass], *, negative: bool, fields: Sequence[str] = ()
+) -> float:
+    """Among the sample rows of one sign, in these fields or else in any column."""
+
+    def text(cells: Sequence[str], at: Mapping[str, int]) -> str:
+        return words(" ".join([cells[at[f]] for f in fields if f in at] if fields else cells))
+
     says = [
-        any_word(listing).search(words(" ".join(cells))) is not None
+        any_word(listing).search(text(cells, each.plan.positions)) is not None
         for each in passes
         for cells in each.plan.heading.payments
         if shape_of(cells[each.plan.positions["amount"]]).negative == negative

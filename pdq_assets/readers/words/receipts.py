@@ -18,6 +18,14 @@ PAID_IN = """from a c, from acct, from account, from savings,
 # What a source is called, if its statements may well have nothing but deposits.
 SAVINGS = """saving*, saver, tagesgeld*, festgeld*, sparkonto, sparekonto, spaar*,
     livret, épargne, ahorro*, risparmio, poupança, oszczędno*, spořicí, накопит*"""
+# What a card's source is called, and how its statement words all that is no purchase.
+CARD_NAMES = """*card, cards, cc, visa, amex, *karte, carte, cb, carta, tarjeta, cartão, *kaart,
+    *kort, karta, карта, кредитка"""
+CARD_CREDITS = f"""{CARD_REPAID}, *ausgleich*, automatic payment, autopay, repayment,
+    direct debit payment, previous balance, vorig saldo, mes anterior, pago recibo, einzug,
+    addebito in c c, spłata, погашение, refund*, return*, *gutschrift, *erstattung,
+    rembours*, rbt, avoir, rimborso, storno, abono, reembolso, devolución, estorno, retour,
+    terugbetaling, restitutie, återköp, zwrot, возврат*"""
 # These tell only beside a running balance or a bank's columns, since a ledger may have them too.
 MAY_BE_PAID_IN = """transfer, deposit, interest, umbuchung, *übertrag, *zinsen, gutschrift,
     virement, intérêts, giroconto, interessi, traspaso, intereses, overboeking, rente, överföring,

@@ -22,7 +22,8 @@ OWN = """own account*, own transfer, internal transfer, internal tfr, between ac
     vat account, from operating, to operating, lohnkonto, gehaltskonto, conto deposito,
     zakelijke rekening, betaalrekening, sparekonto, opsparing*, säästötili*, konto oszczędnościowe,
     rachunek własny, spořicí* účt*, spořicí účet, saját száml*, átvezetés, virman, hesaplar aras*,
-    cont propriu, conturi proprii"""
+    du compte courant, vers compte courant, vom girokonto, auf girokonto, cont propriu,
+    conturi proprii"""
 # Any payment from one account to another.
 TRANSFER = """sweep, transfer*, transf, tfr, trf, xfer, trsf, move*, top up, topup, funding,
     *überweisung*, *ueberweisung*, virement, vir, virt, bonifico, trasferimento, overboeking,

@@ -16,7 +16,9 @@ from pdq_assets.project.layout import Layout
 from pdq_assets.readers.result import Reading, UnreadableFile
 from pdq_assets.readers.schedules.files import SCHEDULE_READERS
 from pdq_assets.readers.words.folding import any_word, words
-from pdq_assets.readers.words.receipts import SAVINGS
+from pdq_assets.readers.words.header_words import CARD
+from pdq_assets.readers.words.headers import any_mentions
+from pdq_assets.readers.words.receipts import CARD_NAMES, SAVINGS
 from pdq_assets.stages.staging.documents import Shape
 from pdq_assets.stages.staging.structured import drafted_fields, read_structured
 from pdq_resources.errors import PdqError
@@ -59,6 +61,8 @@ def draft_contract(
         signs = {"spending": "negative"} if typical.spending == "negative" else {}
         draft.update(signs | dict(meaning))
     elif role != "other":
+        if "spending" not in meaning:
+            _refuse_empty_card(source, files[0], readings)
         _add_meaning(draft, [_by_name(source, reading) for reading in readings], meaning)
     layout = typical.layout.model_dump(mode="json", exclude_defaults=True)
     if "amount" not in given.columns and (column := dict(typical.spending_columns).get(role)):
@@ -116,8 +120,24 @@ def _sample(
         raise errors[0]
 
 
+def _refuse_empty_card(source: str, file: Path, readings: Sequence[Reading]) -> None:
+    is_unsigned = not any(reading.rows or reading.signed_by_format for reading in readings)
+    if is_unsigned and any_word(CARD_NAMES).search(words(source)):
+        raise UnreadableFile(
+            "it has no rows to show whether the card's purchases are positive or negative",
+            place=file.name,
+            remedy="Add a file with rows first, or pass --spending.",
+        )
+
+
 def _by_name(source: str, reading: Reading) -> Reading:
-    """A savings account may have nothing but deposits, which look like a ledger's spending."""
+    """A quiet month of a card, or of a savings account, may be mostly or wholly money in."""
+    is_card = any_word(CARD_NAMES).search(words(source)) or (
+        any_mentions(CARD, reading.headers) and not reading.balances
+    )
+    if is_card and reading.spending_if_card and reading.spending_if_card != reading.spending:
+        why = "it is a card's, and the other sign reads as repayments and refunds"
+        return replace(reading, spending=reading.spending_if_card, statement_evidence=why)
     is_savings = any_word(SAVINGS).search(words(source))
     is_ledger = "payee" in reading.layout.columns and not reading.balances
     if reading.statement_evidence or is_ledger or not is_savings:

@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 from openpyxl import load_workbook
 
+from pdq_assets.readers.result import UnreadableFile
 from tests.desk import Desk
 from tests.stages.natures.statements import BANK, add, by_text, doubts, spent
 
@@ -312,6 +313,16 @@ def test_a_shop_may_give_back_more_than_the_purchases_that_are_loaded(desk):
 def test_a_statement_with_few_negative_rows_needs_no_option(desk, rows, total):
     desk.send("export.csv", map(str.strip, rows.splitlines()), header=f"{BANK},Balance")
     assert desk.total()[1] == total
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_cards_first_file_may_be_mostly_money_in(desk, sign):
+    rows = {"Elm Rail": 90, "Refund Elm Rail": -30, "DIRECT DEBIT PAYMENT": -485}
+    lines = [f"2025-03-1{day},{text},{sign * rows[text]}.00" for day, text in enumerate(rows)]
+    with pytest.raises(UnreadableFile, match="--spending"):
+        desk.send("empty.csv", [], source="visa", header=BANK)
+    desk.send("march.csv", lines, source="visa", header=BANK)
+    assert desk.total()[1] == 60
 
 
 def test_many_equal_amounts_pair_off(desk):
