@@ -102,17 +102,17 @@ class Delivery:
             return self.withdrawal
         if self.duplicate_of is not None:
             return f"It has the same bytes as delivery {self.duplicate_of}.{self.duplicate_note}"
-        if isinstance(self.reading, FileParked):
-            return self.reading.reason
         compared = [self.comparison.reason] if self.comparison else []
+        if isinstance(self.reading, FileParked):
+            return " ".join([self.reading.reason, *compared]).strip()
         noted = [*self.reading.drift, *self.reading.notes] if self.reading else []
         return " ".join([*compared, *noted]).strip()
 
     @property
     def offers(self) -> tuple[Option, ...]:
         """The options that its reason names."""
-        found = self.reading if isinstance(self.reading, FileParked) else self.comparison
-        return found.offers if found else ()
+        compared = self.comparison.offers if self.comparison else ()
+        return (*(self.reading.offers if isinstance(self.reading, FileParked) else ()), *compared)
 
 
 def deliveries(

@@ -3,7 +3,7 @@
 import difflib
 import shlex
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from pdq_assets.history.deliveries import Delivery
 from pdq_assets.history.events import FileStaged
@@ -39,9 +39,11 @@ def _lost_to_rules(
     beside: dict[str, set[str]] = defaultdict(set)  # the columns that each was in a file with
     accepted: set[frozenset[str]] = set()
     for delivery in files if rules else ():
-        if (others := _other_headers(delivery, headers.values())) is None:
+        reading = delivery.staged or (None if delivery.is_extract else delivery.reading)
+        if not reading or reading.other_headers is None:
             continue
-        own = {header_key(header): header for header in others}
+        respelt = _respelt(delivery, reading.other_headers, headers.values())
+        own = {header_key(h): h for h in (*reading.other_headers, *respelt.values())}
         fields = {header_key(f): f for f in (delivery.staged.lost if delivery.staged else ())}
         layout = frozenset((*own, *(f"no {field}" for field in fields)))
         lacking = headers.keys() - own.keys() | fields.keys() if layout not in accepted else set()
@@ -53,7 +55,7 @@ def _lost_to_rules(
             if key in fields or not names & own.keys() - beside[key]  # it may read the new name too
         }
         for key, rule in lost.items():
-            new = [header for name, header in own.items() if name not in headers]
+            new = [h for name, h in own.items() if name not in headers and h not in respelt]
             yield (
                 delivery,
                 _how_to_mend(delivery, (headers | fields)[key], key in fields, rule, new),
@@ -65,16 +67,14 @@ def _lost_to_rules(
                 beside[key].update(own)
 
 
-def _other_headers(file: Delivery, earlier: Collection[str]) -> Sequence[str] | None:
-    """With the earlier ones that they respell. A parked file has them too, if they are known."""
+def _respelt(file: Delivery, own: Sequence[str], earlier: Collection[str]) -> Mapping[str, str]:
+    """Its headers that are earlier ones. A parked file's are told by their spelling alone."""
     if file.staged:
-        return (*file.staged.other_headers, *file.staged.respelt.values())
-    if file.is_extract or not file.reading or (own := file.reading.other_headers) is None:
-        return None
+        return file.staged.respelt
     # The readers bring in pandas, which a run with no parked file can do without.
     from pdq_assets.readers.columns.respelling import is_respelling
 
-    return (*own, *(was for was in earlier if any(is_respelling(was, now) for now in own)))
+    return {now: was for now in own for was in earlier if is_respelling(was, now)}
 
 
 def _how_to_mend(delivery: Delivery, lost: str, is_field: bool, rule: str, new: list[str]) -> str:

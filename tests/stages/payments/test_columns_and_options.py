@@ -55,12 +55,12 @@ def test_a_file_that_lacks_its_amount_is_told_all_its_problems(desk):
     ]
     add(desk, "b.csv", lines, header="Date,Total,Site Color")
     reason = parked(desk)["b.csv"]
-    problems = ('no column "Amount"', "row 3", "row 5")
+    problems = ('no column "Amount"', "row 3", "row 5", 'no column "Cost Centre"')
     assert [problem for problem in problems if problem not in reason] == []
-    assert "Site Colour" not in reason
-    lines = ["2025-02-14,2.00,100,red", "2025-02-28,3.00,100,red", "2025-02-16,4.00,100,red"]
-    add(desk, "b.csv", lines, header="Date,Amount,Cost Centre,Site Colour")
-    assert (total(desk), parked(desk)) == (10, {})
+    assert "Site Colo" not in reason
+    lines = [f"{line},100".replace("-30", "-28").replace(",x,", ",0.50,") for line in lines]
+    add(desk, "b.csv", lines, header="Date,Amount,Site Colour,Cost Centre")
+    assert (total(desk), parked(desk)) == (10.5, {})
 
 
 def test_no_hint_names_a_column_that_earlier_files_had_too(desk):
