@@ -9,6 +9,8 @@ from pdq_assets.queries.reports.closing import prepare_close, record_close
 from pdq_resources.errors import PdqError, UsageError
 from tests.queries.reports.books import APRIL, HEADER, MARCH, adopt, edited, send
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 
 def test_a_close_says_what_it_froze_and_what_it_lacks(desk):
     send(desk, "march.csv", MARCH)
