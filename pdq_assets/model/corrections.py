@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from pdq_assets.project.fields import Fields
-from pdq_resources.sql import Connection, count, define, literal
+from pdq_resources.sql import Connection, define, literal
 
 CORRECTABLE = ("paid_on", "payee", "account")
 _CORRECTED = """payment VARCHAR, paid_on DATE, payee VARCHAR, account VARCHAR,
@@ -37,13 +37,13 @@ def define_corrections(connection: Connection, topics: Collection[str]) -> None:
     """)
 
 
-def corrected_sql(connection: Connection, rows: str, fields: Fields) -> str:
+def corrected_sql(rows: str, fields: Fields, topics: Collection[str]) -> str:
     """Recorded rows as people corrected them, with each file's own value as `file_NAME`.
 
     `corrected_from` has those that were replaced, in words.
     """
     kept = ", ".join(f"r.{name} AS file_{name}" for name in (*CORRECTABLE, "other"))
-    if not count(connection, "corrections"):  # the join would keep filters from skipping files
+    if "correction" not in topics:  # the join would keep filters from skipping files
         return f"(SELECT *, {kept}, NULL::VARCHAR AS corrected_from FROM {rows} AS r)"
     replaced = "".join(f"coalesce(new_{name}, {name}) AS {name}, " for name in CORRECTABLE)
     values = [

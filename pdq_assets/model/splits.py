@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from pdq_resources.sql import MONEY, Connection, count, define, no_rows
+from pdq_resources.sql import MONEY, Connection, define, no_rows
 
 _PART = f"""{{"category": "VARCHAR", "amount": "{MONEY}", "dimensions": "MAP(VARCHAR, VARCHAR)"}}"""
 _SPLIT_PART = f"""payment VARCHAR, event BIGINT, allocation INTEGER, category VARCHAR,
@@ -85,6 +85,6 @@ _NO_SPLITS = no_rows(
 )
 
 
-def splits_sql(connection: Connection) -> str:
+def splits_sql(topics: Collection[str]) -> str:
     """A subquery. Where nothing is split, reports are spared nearly half of their planning."""
-    return _SPLITS if count(connection, "split_parts") else _NO_SPLITS
+    return _SPLITS if "split" in topics else _NO_SPLITS

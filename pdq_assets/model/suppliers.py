@@ -1,7 +1,7 @@
 """Each spelling's supplier: the recorded groups, overlaid with people's merges and separations."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 
 from pdq_resources.sql import Connection, literals
 
@@ -38,13 +38,16 @@ WHERE supplier IN (SELECT supplier FROM recorded_suppliers WHERE payee IN ({}))
 """
 
 
-def define_suppliers(connection: Connection, *, held: bool = False) -> None:
+def define_suppliers(
+    connection: Connection, topics: Collection[str], *, held: bool = False
+) -> None:
     """Makes `suppliers`, of each `payee` and its `supplier`: a view, or if `held` a table."""
     query = "SELECT DISTINCT payee, supplier FROM recorded_suppliers"  # masked, they are all one
-    said = connection.execute(
-        "SELECT action, payment, value FROM decisions WHERE topic = 'supplier' ORDER BY event DESC"
-    ).fetchall()
-    if said:
+    if "supplier" in topics:
+        said = connection.execute("""
+            SELECT action, payment, value FROM decisions WHERE topic = 'supplier'
+            ORDER BY event DESC
+        """).fetchall()
         named = _GROUPED_WITH.format(_NAMED.format("decisions"))
         recorded = connection.execute(f"SELECT payee, form_of, supplier {named} ORDER BY ALL")
         moved = regroup(recorded.fetchall(), said)

@@ -20,7 +20,7 @@ from pdq_assets.model.splits import chosen_categories, splits_sql
 from pdq_assets.model.suppliers import define_suppliers
 from pdq_assets.project.fields import Fields
 from pdq_assets.project.folder import Project
-from pdq_resources.sql import Connection, connect, count, define, literal
+from pdq_resources.sql import Connection, connect, define, literal
 
 # How many payments a group of allocations belongs to. A split one counts once in each group.
 PAYMENT_COUNT = "count(*) - count(split) + count(DISTINCT split) FILTER (split IS NOT NULL)"
@@ -54,8 +54,14 @@ class View:
             return written_conventions(self.project)
         return conventions_of(self.project, self.published)
 
+    @cached_property
+    def topics(self) -> set[str]:
+        """Those of the decisions in force. What only another topic needs is never planned."""
+        found = self.connection.execute("SELECT DISTINCT topic FROM decisions").fetchall()
+        return {topic for (topic,) in found}
+
     def corrected_rows(self, scope: Scope = WHOLE) -> str:
-        return corrected_sql(self.connection, scope.rows, self.fields)
+        return corrected_sql(scope.rows, self.fields, self.topics)
 
     def payments(self, scope: Scope = WHOLE) -> str:
         """Where a column is overlaid, the file's own value stays beside it as `file_NAME`.
@@ -209,7 +215,7 @@ def define_view(project: Project, connection: Connection, seq: int, *, draft: bo
     queries = {table.name: table_sql(project, table, view.batches_until) for table in TABLES} | {
         "recorded_spellings": _recorded_spellings(WHOLE.verdicts),
         "spellings": view.spellings(),
-        "splits": splits_sql(connection),
+        "splits": splits_sql(view.topics),
         "payments": view.payments(),
         "allocations": view.allocations(),
         "spending": f"allocations WHERE {view.method.counts}",
@@ -217,15 +223,14 @@ def define_view(project: Project, connection: Connection, seq: int, *, draft: bo
     }
     _define_views(connection, queries)
     define_overlaid(view)
-    define_suppliers(connection)
+    define_suppliers(connection, view.topics)
     return view
 
 
 def define_overlaid(view: View) -> None:
     """Makes `natures` and `corrected_rows`, whose queries depend on what has been decided."""
     is_recorded = table_sql(view.project, NATURES, view.batches_until) != NATURES.no_rows()
-    has_natures = is_recorded or count(view.connection, "decisions WHERE topic = 'nature'")
-    natures = natures_sql() if has_natures else NO_NATURES
+    natures = natures_sql() if is_recorded or "nature" in view.topics else NO_NATURES
     _define_views(view.connection, {"natures": natures, "corrected_rows": view.corrected_rows()})
 
 

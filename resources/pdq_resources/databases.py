@@ -42,6 +42,7 @@ class _Database:
             settings["threads"] = most_threads
         self._root = duckdb.connect(config=settings)
         self._as_new = self._root.execute(_STATE).fetchall()
+        self._emptying = self._root.extract_statements(_EMPTY + _STATE)
         self.is_open = True
 
     @contextmanager
@@ -64,7 +65,9 @@ class _Database:
 
     def _empty(self) -> bool:
         with suppress(duckdb.Error):
-            return self._root.execute(_EMPTY + _STATE).fetchall() == self._as_new
+            for statement in self._emptying:
+                self._root.execute(statement)
+            return self._root.fetchall() == self._as_new
         return False
 
 

@@ -46,7 +46,7 @@ COMMIT;
 
 class _Connection:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path, self._index = path, Path(f"{path}-shm")
         self._open = sqlite3.connect(
             path, timeout=LOCK_WAIT_MS / 1000, isolation_level=None, check_same_thread=False
         )
@@ -89,7 +89,7 @@ class _Connection:
 
     def _files(self) -> tuple[int, int] | None:
         try:
-            return self._path.stat().st_ino, Path(f"{self._path}-shm").stat().st_ino
+            return self._path.stat().st_ino, self._index.stat().st_ino
         except OSError:
             return None
 

@@ -1,5 +1,7 @@
 """Turns the shared view into tables, and works later decisions into them by the same queries."""
 
+from dataclasses import replace
+
 from pdq_assets.history.batches import ROWS, TABLES
 from pdq_assets.model.deciding.tables import extend_decisions
 from pdq_assets.model.scope import Scope, narrowed
@@ -42,11 +44,12 @@ def take_in_decisions(view: View, after: int) -> bool:
     connection = view.connection
     if not extend_decisions(view.project, connection, after, view.seq):
         return False
+    view = replace(view)  # with none of the topics that it knew before
     define_overlaid(view)
     decided = f"SELECT topic FROM decision_history WHERE greatest(event, undone_by) > {after}"
     topics = {topic for (topic,) in connection.execute(f"{decided} GROUP BY ALL").fetchall()}
     if "supplier" in topics:
-        define_suppliers(connection, held=True)
+        define_suppliers(connection, view.topics, held=True)
     respelt = _update_spellings(view)
     connection.execute(f"""
         CREATE TEMP TABLE touched AS {since(view, after, (), respelt=respelt)};
@@ -61,7 +64,7 @@ def take_in_decisions(view: View, after: int) -> bool:
     connection.execute(f"""
         CREATE TEMP TABLE fresh_payments AS {_with_words(view, view.payments(scope))};
         CREATE TEMP TABLE outdated_allocations AS FROM {view.allocations(outdated)};
-        CREATE OR REPLACE TABLE splits AS FROM {splits_sql(connection)};
+        CREATE OR REPLACE TABLE splits AS FROM {splits_sql(view.topics)};
         UPDATE held SET {changes} FROM fresh_payments AS new WHERE new.row_id = held.row_id;
     """)
     correct_tallies(view, "outdated_allocations", view.allocations("fresh_payments"))
