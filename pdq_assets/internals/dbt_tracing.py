@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from dbt.adapters.sql.connections import SQLConnectionManager
@@ -19,8 +18,10 @@ _ODBC_ENTRY = re.compile(r"([^=;]+)=(\{(?:[^}]|\}\})*\}|[^;]*)")
 def trace_everything() -> None:
     _comment_transactions(SQLConnectionManager)
     if app := os.environ.get(_APP):
-        for driver in map(import_module, filter(find_spec, _ODBC_DRIVERS)):
-            vars(driver)["connect"] = _naming(driver.connect, app)
+        for name in _ODBC_DRIVERS:
+            with suppress(ImportError):  # the one not in use may be there without its library
+                driver = import_module(name)
+                vars(driver)["connect"] = _naming(driver.connect, app)
 
 
 def with_app(connection_string: str, app: str) -> str:

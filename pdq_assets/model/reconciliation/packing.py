@@ -4,6 +4,7 @@ Most of a source's orders share one plain outcome, which is held once for the so
 passed their check are kept in a file, for the load and for later runs that change none of them.
 """
 
+import shutil
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,9 +13,11 @@ import duckdb
 from pdq_assets.history.batches import LINKS, NATURES, ROWS, SUPPLIERS, VERDICTS, table_sql
 from pdq_assets.history.events import ContractAdopted, FileEvent
 from pdq_assets.history.journal import digest, type_names
+from pdq_assets.history.sensitive import masking_policy
 from pdq_assets.model.currencies import assumed_currency
 from pdq_assets.model.reconciliation.lines import TOTALS, reconcile
 from pdq_assets.model.view import View
+from pdq_resources.files import writing_whole
 from pdq_resources.sql import count, literal, literals, parquet
 
 PARTS = ("usual_lines", "unusual_lines", "payout_totals")
@@ -48,7 +51,7 @@ def define_packed(view: View) -> None:
 
 def is_kept(view: View) -> bool:
     try:
-        return count(view.connection, parquet([_file(view)])) > 0
+        return count(view.connection, parquet([_file(view)])) > 0 and not _is_sensitive(view)
     except duckdb.Error:  # it is missing, or a crash cut it short
         return False
 
@@ -56,12 +59,17 @@ def is_kept(view: View) -> bool:
 def keep(view: View) -> None:
     """Packs the table `lines` in place of any kept before. The caller holds the run lock."""
     file = _file(view)
-    with view.project.scratch() as scratch:
-        view.connection.execute(f"COPY ({_PACKED}) TO {literal(scratch / file.name)}")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        for earlier in file.parent.iterdir():
-            earlier.unlink()
-        (scratch / file.name).replace(file)
+    shutil.rmtree(file.parent, ignore_errors=True)
+    if not _is_sensitive(view):
+        with writing_whole(file) as partial:
+            view.connection.execute(f"COPY ({_PACKED}) TO {literal(partial)} (FORMAT parquet)")
+
+
+def _is_sensitive(view: View) -> bool:
+    """Only the object store and the warehouse may hold such values. Reasons quote ids."""
+    policy = masking_policy(view.project)
+    is_explained = count(view.connection, "decisions WHERE topic = 'explanation'")
+    return policy.hides_money or "id" in policy.fields or bool(policy and is_explained)
 
 
 def _file(view: View) -> Path:

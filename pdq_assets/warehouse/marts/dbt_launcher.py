@@ -21,7 +21,7 @@ def main() -> None:
 
     dbt_speed.skip_repeated_work()
     parsed = dbtRunner().invoke(sys.argv[1:])  # while the stages run
-    if parsed.success:
+    if parsed.success and not beside:  # a team's broken macro must fail only its own model
         dbt_speed.warm_up(parsed.result)
     if not (asked := sys.stdin.read()):
         return

@@ -171,6 +171,9 @@ def test_checked_lines_are_kept_until_something_bears_on_them(quarter_copy):
     assert (are_kept(), faults(desk), are_kept()) == (False, [], True)
     desk.send("more.csv", ["B77,2025-02-01,-9,Bank,Fee"], "--role", "payouts", source="more")
     assert not are_kept()
+    assert (faults(desk), are_kept()) == ([], True)
+    desk.append("sources/more.yaml", "sensitive: [id]")
+    assert (faults(desk), file.parent.exists()) == ([], False)
 
 
 def test_the_report_and_its_workbook_are_reconciled_on_their_last_day(quarter, tmp_path):
