@@ -8,6 +8,7 @@ python -m benchmarks.categories scale 100000 1000000
 import io
 import multiprocessing
 import resource
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -54,7 +55,7 @@ def accuracy(sets: tuple[str, ...], peers: bool) -> None:
         right, passed = found.category == test.category, found.needs_review == "false"
         click.echo(
             f"{name}, pdq: {_scores(test, found.category)};"
-            f" mean confidence {found.confidence.astype(float).mean():.3f};"
+            f" mean confidence {pd.to_numeric(found.confidence).mean():.3f};"
             f" {passed.mean():.1%} need no review, of which {right[passed].mean():.1%} are right"
         )
         for peer in (linear_svm, plain_lightgbm) if peers else ():
@@ -196,6 +197,7 @@ def _earlier_stages(root: Path) -> str:
 
 
 def _categorise(root: Path) -> str:
+    sys.modules["sklearn"] = None  # type: ignore[assignment]  # as the `pdq` script has it
     started = time.process_time()
     categorise_payments(Project(root))
     peak_kb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
