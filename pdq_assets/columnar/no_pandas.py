@@ -8,7 +8,7 @@ from importlib.abc import MetaPathFinder
 
 
 class _Refusal(MetaPathFinder):
-    def find_spec(self, name: str, *_: object) -> None:  # type: ignore[override]
+    def find_spec(self, name: str, *_: object) -> None:
         if name == "pandas":
             raise ModuleNotFoundError(name=name)
 

@@ -9,7 +9,7 @@ from dagster._serdes import ConfigurableClass, ConfigurableClassData
 
 class LeftForTheRunner(RunLauncher[Any], ConfigurableClass):
     def __init__(self, inst_data: ConfigurableClassData) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._inst_data = inst_data
 
     def launch_run(self, context: LaunchRunContext) -> None:
