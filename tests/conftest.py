@@ -1,5 +1,6 @@
 import gc
 import os
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -8,6 +9,9 @@ from tests.desk import Desk
 from tests.model.reconciliation.books import fill
 
 pytest_plugins = ["tests.browser", "tests.servers"]
+
+IN_MEMORY = "/dev/shm"
+ROOM_BYTES = 4 * 2**30
 
 os.environ.update(
     AWS_EC2_METADATA_DISABLED="true",
@@ -21,6 +25,14 @@ settings.load_profile("seeded")
 
 # Imports make millions of objects that all stay, and each collection would look through them.
 gc.set_threshold(100_000, 50, 100)
+
+
+def pytest_configure():
+    """pdq waits for the disk at every event, so temporary files go in memory if there is room."""
+    if "TMPDIR" not in os.environ and os.access(IN_MEMORY, os.W_OK):
+        disk = os.statvfs(IN_MEMORY)
+        if disk.f_bavail * disk.f_frsize > ROOM_BYTES and not disk.f_flag & os.ST_NOEXEC:
+            os.environ["TMPDIR"] = tempfile.tempdir = IN_MEMORY
 
 
 @pytest.fixture

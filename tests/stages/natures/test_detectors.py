@@ -9,6 +9,8 @@ from pdq_assets.readers.result import UnreadableFile
 from tests.desk import Desk
 from tests.stages.natures.statements import BANK, add, by_text, doubts, spent
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 # A nature with `?` is one that the files cannot prove, so the row must stay and be asked about.
 BOOKS = {
     ("current", "GBP"): """
