@@ -83,8 +83,8 @@ def prepare_pdq(files: Path, folder: Path) -> Work:
     adopt_contracts(project)
 
     def work() -> int:
-        land_files(project, "spend")
-        stage_files(project, "spend")
+        land_files(project, ["spend"])
+        stage_files(project)
         return sum(each.staged.rows for each in deliveries(project, "spend") if each.staged)
 
     return work

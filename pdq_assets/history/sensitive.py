@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from itertools import chain
 from typing import TypeVar
 
@@ -24,8 +23,6 @@ IN_FILE = " in file"
 Contracts = Mapping[str, Contract]
 Models = Mapping[str, ModelDefinition]
 Written = TypeVar("Written", Contract, ModelDefinition)
-
-_parse = lru_cache(maxsize=256)(yaml_file.parse)
 
 
 def masking_policy(project: Project) -> MaskingPolicy:
@@ -115,5 +112,6 @@ def _in_folder(project: Project, folder: str, kind: type[Written]) -> dict[str, 
     found = {}
     for path in yaml_files(project.root / folder):
         with suppress(PdqError):  # a run reports it
-            found[path.stem] = _parse(yaml_file.read_text(path, ""), "", kind)
+            name = f"{folder}/{path.name}"
+            found[path.stem] = yaml_file.parse(project.text_of(name), name, kind)
     return found

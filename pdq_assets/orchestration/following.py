@@ -11,9 +11,8 @@ from pdq_assets.orchestration.assets.names import Names
 from pdq_assets.orchestration.faults import in_words
 from pdq_assets.orchestration.home import dagster_instance
 from pdq_assets.orchestration.job import build_definitions
-from pdq_assets.orchestration.pipeline import landed_asset, stages
+from pdq_assets.orchestration.pipeline import LANDED, STAGED, stages
 from pdq_assets.project.folder import Project, messages
-from pdq_assets.stages.landing.contracts import review_contracts
 from pdq_assets.warehouse.marts.dbt_process import DbtProcess
 
 _SILENT = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -33,7 +32,7 @@ def follow_run(project: Project, job_name: str, dbt: DbtProcess | None) -> list[
     job = definitions.resolve_job_def(job_name)
     with dagster_instance(project) as instance:
         run = instance.create_run_for_job(job, run_config=_SILENT, tags=job.run_tags)
-        events = _announcing(project, execute_run_iterator(InMemoryJob(job), run, instance))
+        events = _announcing(execute_run_iterator(InMemoryJob(job), run, instance))
         failures = [event for event in events if event.is_step_failure or event.is_job_failure]
     checks = {check.op.name for check in definitions.asset_checks or ()}
     faults = []
@@ -45,12 +44,12 @@ def follow_run(project: Project, job_name: str, dbt: DbtProcess | None) -> list[
     return list(dict.fromkeys(faults))  # every block of a stage may meet the same fault
 
 
-def _announcing(project: Project, events: Iterable[dg.DagsterEvent]) -> Iterator[dg.DagsterEvent]:
+def _announcing(events: Iterable[dg.DagsterEvent]) -> Iterator[dg.DagsterEvent]:
     """A step on a worker is announced when it is handed out, which is its first event."""
-    sources = review_contracts(project).current
     by_asset = {
-        **{landed_asset(source): f"Landing {source}" for source in sources},
-        **{stage.asset: stage.news for stage in stages(sources)},
+        LANDED: "Landing new files",
+        STAGED: "Staging their rows",
+        **{stage.asset: stage.news for stage in stages(())},
         "rules": "Reading the rules",
     }
     news = {Names().of(asset): text for asset, text in by_asset.items()} | _WAREHOUSE_NEWS

@@ -10,7 +10,7 @@ from pdq_assets.alerts.outbox import tell
 from pdq_assets.history.events import ContractAdopted
 from pdq_assets.orchestration.assets import marts
 from pdq_assets.orchestration.assets.checks import asset_checks
-from pdq_assets.orchestration.assets.landing import contracts_asset, landed_files
+from pdq_assets.orchestration.assets.landing import contracts_asset, landed_files, staged_files
 from pdq_assets.orchestration.assets.modelling import REGISTRY, modelled_tables, models_asset
 from pdq_assets.orchestration.assets.names import QUEUE_TAG, Names
 from pdq_assets.orchestration.assets.own_models import OWN_PROJECT, own_models
@@ -80,7 +80,7 @@ def _definitions(
     # These read the project's folder. Landing also numbers files, one at a time.
     intake = [
         contracts_asset(names),
-        *(landed_files(names, source) for source in sources),
+        *([landed_files(names, sources)] if sources else []),
         rules_asset(names),
         models_asset(names, sources),
     ]
@@ -94,6 +94,7 @@ def _definitions(
     ]
     assets = [
         *intake,
+        *([staged_files(names, sources, workers)] if sources else []),
         *(stage_asset(names, stage, workers) for stage in listed),
         profiles_asset(names, sources),
         marts.published_figures(names, sorted(last_stages)),

@@ -13,7 +13,6 @@ from pdq_assets.orchestration.summaries import (
     batch_summary,
     model_scores,
     schedules_summary,
-    staged_summary,
 )
 from pdq_assets.orchestration.upgrading import publish_and_explain
 from pdq_assets.project import sharing
@@ -24,16 +23,17 @@ from pdq_assets.stages.actuality.stage import decide_statuses
 from pdq_assets.stages.categories.stage import categorise_payments
 from pdq_assets.stages.checks.running import check_groups, run_checks
 from pdq_assets.stages.landing.contracts import adopt_contracts
-from pdq_assets.stages.landing.intake import land_source
+from pdq_assets.stages.landing.intake import land_sources
 from pdq_assets.stages.linking.stage import link_payments
 from pdq_assets.stages.natures.stage import find_natures
 from pdq_assets.stages.payments.stage import identify_payments
 from pdq_assets.stages.schedules.stage import record_schedules
-from pdq_assets.stages.staging.stage import stage_files, staging
+from pdq_assets.stages.staging.stage import stage_files
 from pdq_assets.stages.suppliers.stage import resolve_suppliers
 
 # What a recount's check records give as their run, since Dagster has no run of it.
 RECOUNT = "recount"
+LANDED, STAGED = "landed", "staged"  # each has an asset for every source
 _SAME_PAYMENT = "own.payment = payment.payment"
 
 
@@ -51,11 +51,11 @@ class Stage:
 
 
 def landed_asset(source: str) -> str:
-    return f"landed/{slug(source)}"
+    return f"{LANDED}/{slug(source)}"
 
 
 def staged_asset(source: str) -> str:
-    return f"staged/{slug(source)}"
+    return f"{STAGED}/{slug(source)}"
 
 
 def _identify_payments(project: Project) -> None:
@@ -63,28 +63,14 @@ def _identify_payments(project: Project) -> None:
 
 
 def stages(sources: Iterable[str]) -> list[Stage]:
-    """From landed files to figures that are ready to publish, each after those that it reads."""
-    staged = [
-        Stage(
-            staged_asset(source),
-            f"The rows of {source}'s files, typed by its contract and signed as written.",
-            staging(source),
-            reads=[landed_asset(source)],
-            summary=staged_summary(source),
-            news=f"Staging {source}",
-            group="staging",
-            kinds=["parquet"],
-            queue="staging",
-        )
-        for source in sources
-    ]
+    """From staged files to figures that are ready to publish, each after those that it reads."""
+    staged = [staged_asset(source) for source in sources] or ["contracts"]
     return [
-        *staged,
         Stage(
             "payments",
             "Every staged row with its payment's key, and whether a file repeats or corrects it.",
             _identify_payments,
-            reads=[stage.asset for stage in staged] or ["contracts"],
+            reads=staged,
             summary=batch_summary(ROWS, "role || ', ' || standing"),
             news="Identifying payments",
         ),
@@ -92,7 +78,7 @@ def stages(sources: Iterable[str]) -> list[Stage]:
             "budgets_and_rates",
             "The budget lines and exchange rates that are in force.",
             record_schedules,
-            reads=[stage.asset for stage in staged] or ["contracts"],
+            reads=staged,
             summary=schedules_summary,
             news="Taking in budgets and rates",
         ),
@@ -159,14 +145,14 @@ def stages(sources: Iterable[str]) -> list[Stage]:
 def take_in_files(project: Project) -> None:
     """From the inbox as far as giving each row its payment. Publishes nothing."""
     with project.run_lock():
-        for source in adopt_contracts(project).current:
-            land_source(project, source)
-            stage_files(project, source)
+        land_sources(project, adopt_contracts(project).current)
+        stage_files(project)
         _identify_payments(project)
 
 
 def run_stages(project: Project) -> None:
     """The caller holds the run lock."""
+    stage_files(project)
     for stage in stages(adopted_contracts(project)):
         stage.run(project)
 

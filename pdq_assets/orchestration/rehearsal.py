@@ -18,7 +18,7 @@ from pdq_assets.project.contract import Contract
 from pdq_assets.project.folder import Project, messages
 from pdq_assets.stages.actuality.adoption import adopt_rules
 from pdq_assets.stages.landing.contracts import adopt_contracts
-from pdq_assets.stages.landing.intake import land_source
+from pdq_assets.stages.landing.intake import land_sources
 from pdq_assets.stages.staging.stage import stage_files
 from pdq_resources.errors import PdqError
 from pdq_resources.event_log_sqlite import SqliteLog
@@ -69,9 +69,8 @@ def rehearsed(project: Project, act: Callable[[Project], object]) -> Iterator[Re
 
 
 def _count(project: Project) -> None:
-    for source in adopt_contracts(project).current:
-        land_source(project, source, query_is_due=False)
-        stage_files(project, source)
+    land_sources(project, adopt_contracts(project).current, is_query_due=lambda _: False)
+    stage_files(project)
     for stage in stages(adopted_contracts(project)):
         if "rules" in stage.reads:
             with suppress(PdqError):  # a run, too, goes on by the last good rules

@@ -1,14 +1,14 @@
 """What each stage shows of its result in Dagster, as plain values, and masked."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from pdq_assets.history.adopted import adopted_contracts, adopted_model
 from pdq_assets.history.batches import BUDGETS, RATES, ROWS, SUGGESTIONS, RecordedTable, table_sql
-from pdq_assets.history.deliveries import deliveries, other_headers
+from pdq_assets.history.deliveries import by_source, deliveries, other_headers
 from pdq_assets.history.events import Decision, DecisionUndone, Event, PaymentsBatch, RunStarted
 from pdq_assets.history.journal import digest, latest, replay, type_names
 from pdq_assets.history.sensitive import masking_policy
@@ -40,12 +40,13 @@ def version_after(project: Project, *kinds: type[Event]) -> str:
     return digest([event.hash for event in project.log.read(type_names(*kinds), last=1)])
 
 
-def staged_summary(source: str) -> Callable[[Project], StageSummary]:
-    def summarise(project: Project) -> StageSummary:
-        known = [delivery for delivery in deliveries(project, source) if delivery.in_force]
+def staged_summaries(sources: Iterable[str], project: Project) -> Iterator[StageSummary]:
+    in_force = by_source(delivery for delivery in deliveries(project) if delivery.in_force)
+    adopted, policy = adopted_contracts(project), masking_policy(project)
+    for source in sources:
+        known = in_force[source]
         files = [delivery.staged for delivery in known if delivery.staged]
         money: dict[str, Decimal] = defaultdict(Decimal)
-        adopted = adopted_contracts(project)
         for delivery in known:
             usual = delivery.under(adopted[source]).default_currency
             for total in delivery.staged.totals if delivery.staged else ():
@@ -54,13 +55,11 @@ def staged_summary(source: str) -> Callable[[Project], StageSummary]:
         metadata = {
             ROW_COUNT: sum(file.rows for file in files),
             COLUMNS: STAGED_COLUMNS | others,
-            "total as written": _money(masking_policy(project), money),
+            "total as written": _money(policy, money),
             "files staged": len(files),
             "files parked": len(known) - len(files),
         }
-        return StageSummary(digest([file.object for file in files]), metadata)
-
-    return summarise
+        yield StageSummary(digest([file.object for file in files]), metadata)
 
 
 def schedules_summary(project: Project) -> StageSummary:

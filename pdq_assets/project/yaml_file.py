@@ -81,8 +81,8 @@ def load(text: str, name: str) -> Any:
         ) from None
 
 
-# A run asks for the same few files many times, and YAML is slow to parse. Never change the result.
-_loaded = lru_cache(maxsize=64)(load)
+# A run asks for the same files many times, and YAML is slow to parse. Never change the result.
+_loaded = lru_cache(maxsize=4_096)(load)
 
 
 def _setting_names(annotation: object) -> list[str]:

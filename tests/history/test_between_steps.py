@@ -10,7 +10,7 @@ from pdq_assets.orchestration.pending import unpublished_work
 from pdq_assets.stages.checks.balance import balance
 from pdq_assets.stages.checks.check import run_check
 from pdq_assets.stages.landing.contracts import adopt_contracts
-from pdq_assets.stages.landing.intake import land_source
+from pdq_assets.stages.landing.intake import land_sources
 from pdq_assets.stages.publishing import publish
 from pdq_assets.stages.staging.stage import stage_files
 from pdq_resources.errors import PdqError
@@ -82,7 +82,7 @@ def test_an_earlier_balance_does_not_vouch_for_a_file_read_since(desk):
     with open_view(project) as view:
         record(project, run_check(balance, view, start_run(project, "earlier")))
     desk.pdq("add", desk.file("c.csv", ["C,2024-03-01,6,P,Ink,5"], HEADER), "--source", "spend")
-    land_source(project, "spend")
-    stage_files(project, "spend")
+    land_sources(project, ["spend"])
+    stage_files(project)
     with pytest.raises(PdqError, match="do not add up"):
         publish(project)

@@ -8,6 +8,7 @@ import duckdb
 import pytest
 
 from pdq_assets import definitions_for, open_project
+from pdq_assets.history.deliveries import deliveries
 from pdq_resources.errors import UsageError
 from tests.desk import Desk
 
@@ -118,3 +119,19 @@ def test_without_a_prefix_the_keys_are_the_manuals(desk):
     assert {"pdq_event_log", "pdq_object_store", "pdq_warehouse"} <= definitions.resources.keys()
     with pytest.raises(UsageError, match="prefix"):
         definitions_for(desk.root, prefix="my team")
+
+
+def test_sources_share_their_steps_and_one_can_be_taken_in_alone(desk):
+    for source in ("north", "south"):
+        file = desk.file(f"{source}.csv", [f"A,2024-01-14,1.10,{source},T"])
+        desk.pdq("add", file, "--source", source, "--role", "orders")
+    definitions = definitions_for(desk.root)
+    parents = definitions.resolve_asset_graph().get(dg.AssetKey(["staged", "south"])).parent_keys
+    assert parents == {dg.AssetKey(["landed", "south"])}
+
+    chosen = ["contracts", "landed/south", "staged/south"]
+    result = definitions.resolve_job_def("bring_up_to_date").execute_in_process(
+        asset_selection=list(map(dg.AssetKey.from_user_string, chosen))
+    )
+    assert list(versions(result)) == chosen
+    assert [(file.source, file.state) for file in deliveries(desk.project)] == [("south", "staged")]

@@ -6,7 +6,7 @@ from pdq_assets.stages.checks.catalogue import BUILT_IN
 
 
 def test_each_stage_comes_after_those_that_it_reads():
-    done = {"contracts", "rules", "landed/one", "landed/two"}
+    done = {"contracts", "rules", "staged/one", "staged/two"}
     for stage in stages(["one", "two"]):
         assert done.issuperset(stage.reads), stage.asset
         done.add(stage.asset)

@@ -84,7 +84,7 @@ def test_a_file_that_grows_while_it_is_copied_waits_for_the_next_run(desk, monke
 
     with monkeypatch.context() as patch:
         patch.setattr(Inbox, "fetch", fetch_while_writing)
-        land_files(desk.project, "spend")
+        land_files(desk.project, ["spend"])
     assert len(desk.rows("files")) == 1
     assert pending_files(desk.project, ["spend"])
     desk.refresh()

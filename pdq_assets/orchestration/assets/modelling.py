@@ -8,6 +8,7 @@ import dagster as dg
 from pdq_assets.history.events import ModelsAdopted, RunStarted
 from pdq_assets.history.journal import Entry, record_all
 from pdq_assets.history.runs import start_run
+from pdq_assets.internals.dagster_outputs import list_outputs_once
 from pdq_assets.orchestration.assets.checks import check_result
 from pdq_assets.orchestration.assets.modelled_tables import (
     describe_tables,
@@ -109,6 +110,7 @@ def modelled_tables(names: Names, project: Project, expected: Blueprint) -> dg.A
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult | dg.AssetMaterialization]:
         project = names.project(context)
         run = start_run(project, context.run.run_id)
+        list_outputs_once(context.op_execution_context)
         try:
             yield from build_all(context, project, run)
         except Exception as error:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from pdq_assets.history.deliveries import Delivery, deliveries
+from pdq_assets.history.deliveries import Delivery
 from pdq_assets.history.events import FilesSent
 from pdq_assets.history.journal import replay
 from pdq_assets.project.folder import Project
@@ -45,9 +45,9 @@ def in_order_sent(project: Project, source: str, arrivals: Sequence[Arrival]) ->
     return sorted(arrivals, key=order)
 
 
-def added_whole(project: Project, source: str) -> set[str]:
+def added_whole(project: Project, source: str, known: Sequence[Delivery]) -> set[str]:
     """The paths at which `pdq add` has put a file since the last one landed there."""
-    landed = latest_by_path(deliveries(project, source))
+    landed = latest_by_path(known)
     return {
         path
         for sent in replay(project, FilesSent, subject=source)

@@ -47,7 +47,8 @@ def review_contracts(project: Project) -> ContractReview:
     review = ContractReview(adopted_contracts(project))
     for source in project.sources_in_folder():
         try:
-            refuse_similar_name(source, list(review.current))
+            if source not in review.current:
+                refuse_similar_name(source, list(review.current))
             written = read_contract(project, source)
         except PdqError as refusal:
             review.refusals.append(refusal)

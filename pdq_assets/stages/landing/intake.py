@@ -1,8 +1,10 @@
-"""Lands all that a source has. One that cannot be reached does not hold up the others."""
+"""Lands all that the sources have. One that cannot be reached does not hold up the others."""
+
+from collections.abc import Callable, Collection
 
 from pdq_assets.history.adopted import adopted_contracts
 from pdq_assets.history.events import LandingTried
-from pdq_assets.history.journal import record, replay
+from pdq_assets.history.journal import record_all, replay
 from pdq_assets.project.folder import Project
 from pdq_assets.stages.landing.stage import land_files
 from pdq_resources.errors import PdqError
@@ -15,22 +17,28 @@ def standing_faults(project: Project, until: int | None = None) -> dict[str, str
     return {source: fault for source, fault in newest.items() if fault}
 
 
-def land_source(
-    project: Project, source: str, quiet_seconds: float = 0, *, query_is_due: bool = True
-) -> str:
-    """Gives the fault, if there was one. It is recorded, and fails a check until it clears."""
-    adopted = adopted_contracts(project).get(source)
-    before, fault = standing_faults(project).get(source, ""), ""
-    try:
-        land_files(project, source, quiet_seconds)
-        if adopted and adopted.contract.query:
-            if not query_is_due:
-                return before
-            from pdq_assets.stages.landing.extracts.stage import land_extract
+def land_sources(
+    project: Project,
+    sources: Collection[str],
+    quiet_seconds: float = 0,
+    *,
+    is_query_due: Callable[[str], bool] = lambda _: True,
+) -> dict[str, str]:
+    """Gives the faults, by source. Each is recorded, and fails a check until it clears."""
+    contracts, before = adopted_contracts(project), standing_faults(project)
+    faults = land_files(project, sources, quiet_seconds)
+    for source in sources:
+        if source in faults or source not in contracts or not contracts[source].contract.query:
+            continue
+        from pdq_assets.stages.landing.extracts.stage import land_extract
 
-            land_extract(project, source)
-    except PdqError as error:
-        fault = str(error)
-    if fault != before:
-        record(project, LandingTried(source=source, fault=fault))
-    return fault
+        try:
+            if is_query_due(source):
+                land_extract(project, source)
+            elif source in before:
+                faults[source] = before[source]
+        except PdqError as error:
+            faults[source] = str(error)
+    changed = (source for source in sources if faults.get(source) != before.get(source))
+    record_all(project, (LandingTried(source=s, fault=faults.get(s, "")) for s in changed))
+    return faults

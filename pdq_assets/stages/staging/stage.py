@@ -1,13 +1,13 @@
-"""Reads a source's landed files in batches, and records each as staged or parked."""
+"""Reads landed files in batches, and records each as staged or parked."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
 from pdq_assets.history.adopted import adopted_contracts
-from pdq_assets.history.deliveries import Delivery, deliveries
-from pdq_assets.history.events import ContractAdopted, FileParked, FileStaged
-from pdq_assets.history.journal import digest, latest, record_all
+from pdq_assets.history.deliveries import Delivery, by_source, deliveries
+from pdq_assets.history.events import ContractAdopted, FileEvent, FileParked, FileStaged
+from pdq_assets.history.journal import digest, record_all
 from pdq_assets.history.sensitive import masking_policy
 from pdq_assets.project.contract import Contract
 from pdq_assets.project.folder import Project, messages
@@ -34,27 +34,22 @@ def reading_digest(contract: Contract) -> str:
     return f"{digest(chosen, contract.holds_payments, contract.declared_types)}.{READER_VERSION}"
 
 
-def staging(source: str) -> InBlocks:
-    return InBlocks(partial(_plan, source), partial(_work, source), partial(_finish, source))
+def stage_files(project: Project) -> None:
+    blocks = track(_plan(project), "Staging, batches")
+    _finish(project, [_work(project, block) for block in blocks])
 
 
-def stage_files(project: Project, source: str) -> None:
-    stage = staging(source)
-    blocks = track(stage.plan(project), f"Staging {source}, batches")
-    stage.finish(project, [stage.work(project, block) for block in blocks])
+def _stored(known: Iterable[Delivery]) -> list[Delivery]:
+    return [delivery for delivery in known if delivery.in_force and delivery.landed.object]
 
 
-def _stored(project: Project, source: str, until: int | None = None) -> dict[int, Delivery]:
-    known = deliveries(project, source, until)
-    return {d.number: d for d in known if d.in_force and d.landed.object}
-
-
-def _reading_digests(adopted: ContractAdopted) -> Callable[[Delivery], str]:
-    usual = reading_digest(adopted.contract)
+def _reading_digests(contracts: Mapping[str, ContractAdopted]) -> Callable[[Delivery], str]:
+    usual = cache(lambda source: reading_digest(contracts[source].contract))
 
     def of(delivery: Delivery) -> str:
+        adopted = contracts[delivery.source]
         if (own := delivery.under(adopted)) is adopted:
-            return usual
+            return usual(delivery.source)
         # With a currency of its own, a file needs no currency column.
         return (delivery.options.currency or "") + reading_digest(own.contract)
 
@@ -65,27 +60,29 @@ def _is_pending(delivery: Delivery, read_with: Callable[[Delivery], str]) -> boo
     return delivery.reading is None or delivery.reading.read_with != read_with(delivery)
 
 
-def _plan(source: str, project: Project) -> list[Block]:
-    adopted = adopted_contracts(project).get(source)
-    if adopted is None:
-        return []
-    as_of, read_with = project.log.head(), _reading_digests(adopted)
-    pending = (d for d in _stored(project, source, as_of).values() if _is_pending(d, read_with))
+def _plan(project: Project) -> list[Block]:
+    as_of = project.log.head()
+    read_with = _reading_digests(adopted_contracts(project, as_of))
+    pending = (d for d in _stored(deliveries(project, until=as_of)) if _is_pending(d, read_with))
     return [
         {"as_of": as_of, "deliveries": [delivery.number for delivery in batch]}
         for batch in in_batches(pending, lambda delivery: delivery.landed.size)
     ]
 
 
-def _work(source: str, project: Project, block: Block) -> Outcome:
+def _work(project: Project, block: Block) -> Outcome:
     # The readers bring in pandas, which a run with no new file can do without.
     from pdq_assets.stages.staging.one_file import Read, read_delivery, usual_headers
 
-    adopted = latest(project, ContractAdopted, until=block["as_of"], subject=source)
-    assert adopted, "the plan saw it"
-    known, read_with = _stored(project, source, block["as_of"]), _reading_digests(adopted.event)
-    usual = cache(partial(usual_headers, project, adopted.event.contract, list(known.values())))
-    files = [known[number] for number in block["deliveries"]]
+    contracts = adopted_contracts(project, block["as_of"])
+    known, wanted = deliveries(project, until=block["as_of"]), set(block["deliveries"])
+    files, read_with = [d for d in known if d.number in wanted], _reading_digests(contracts)
+
+    @cache
+    def usual(source: str) -> tuple[str, ...]:
+        own = _stored(delivery for delivery in known if delivery.source == source)
+        return usual_headers(project, contracts[source].contract, own)
+
     raw = project.store.paths([str(delivery.landed.object) for delivery in files])
     sizes = [delivery.landed.size for delivery in files]
     side_by_side = sum(sizes) > _LEAST_MEAN_BYTES * len(sizes) and max(sizes) < _MOST_BYTES
@@ -93,8 +90,9 @@ def _work(source: str, project: Project, block: Block) -> Outcome:
 
         def read(at: int) -> Read:
             file, rows = files[at], scratch / str(at)
-            contract = file.under(adopted.event).contract
-            return read_delivery(project, file, raw[at], contract, read_with(file), rows, usual)
+            contract = file.under(contracts[file.source]).contract
+            headers = partial(usual, file.source)
+            return read_delivery(project, file, raw[at], contract, read_with(file), rows, headers)
 
         reads = in_threads(read, range(len(files)), _READING_THREADS if side_by_side else 1)
         names = iter(project.store.put_all([each.rows for each in reads if each.rows], "staged"))
@@ -107,28 +105,43 @@ def _work(source: str, project: Project, block: Block) -> Outcome:
     }
 
 
-def _finish(source: str, project: Project, outcomes: Sequence[Outcome]) -> None:
+def _finish(project: Project, outcomes: Sequence[Outcome]) -> None:
     if not outcomes:
         return
-    known, adopted = _stored(project, source), adopted_contracts(project)[source]
-    read_with = _reading_digests(adopted)
-    staged_before = (d.staged for d in known.values() if d.staged and not _is_pending(d, read_with))
+    read = {file["delivery"]: file for outcome in outcomes for file in outcome["files"]}
+    contracts, policy = adopted_contracts(project), masking_policy(project)
+    events: list[FileEvent] = []
+    for source, known in by_source(_stored(deliveries(project))).items():
+        if any(delivery.number in read for delivery in known):
+            masked = partial(policy.message, source)  # a note may quote a cell
+            events += _events(project, contracts[source], known, read, masked)
+    record_all(project, events)
+
+
+def _events(
+    project: Project,
+    adopted: ContractAdopted,
+    known: list[Delivery],
+    read: Mapping[int, Outcome],
+    masked: Callable[[str], str],
+) -> list[FileEvent]:
+    """Of one source."""
+    read_with = _reading_digests({adopted.source: adopted})
+    staged_before = (d.staged for d in known if d.staged and not _is_pending(d, read_with))
     columns = OtherColumns(project, adopted.contract, staged_before)
     events: list[FileStaged | FileParked] = []
-    masked = partial(masking_policy(project).message, source)  # a note may quote a cell
-    for file in (file for outcome in outcomes for file in outcome["files"]):
-        delivery = known.get(file["delivery"])
-        if delivery is None or not _is_pending(delivery, read_with):
-            continue  # withdrawn meanwhile, or recorded before a crash
+    for at, delivery in enumerate(known):
+        # One that is not pending was recorded before a crash.
+        if not ((file := read.get(delivery.number)) and _is_pending(delivery, read_with)):
+            continue
         if "reason" in file:
             events.append(_refused(delivery, FileParked.model_validate(file), masked))
         else:
             events.append(staged := columns.noted(FileStaged(**file), file["renamed"]))
             for note in dict.fromkeys((*staged.drift, *map(masked, staged.notes))):
                 messages.warning("%s: %s", delivery.name, note)
-        known[delivery.number] = replace(delivery, reading=events[-1])
-    just_read = {event.delivery for event in events}
-    record_all(project, [*events, *resubmissions(project, list(known.values()), just_read)])
+        known[at] = replace(delivery, reading=events[-1])
+    return [*events, *resubmissions(project, known, {event.delivery for event in events})]
 
 
 def _refused(
@@ -144,3 +157,6 @@ def _refused(
     return earlier.model_copy(
         update={"read_with": refusal.read_with, "notes": (*earlier.notes, note)}
     )
+
+
+staging = InBlocks(_plan, _work, _finish)

@@ -21,10 +21,8 @@ from tests.orchestration.cluster.machines import SMALL_BLOCKS, WORKER, Gates, Pr
 from tests.servers import execute, new_database
 
 PASSWORD = "un/real@50%"
-STAGING_BLOCK = "staged__orders.staged__orders__block[1]"
-FINISHES = [
-    f"{name}.{name}__finish" for name in ("staged__orders", "links", "categorised_payments")
-]
+STAGING_BLOCK = "staged.staged__block[1]"
+FINISHES = [f"{name}.{name}__finish" for name in ("staged", "links", "categorised_payments")]
 
 
 @dataclass
@@ -169,7 +167,7 @@ def test_both_workers_took_part_and_each_stage_fanned_out(site, troubled_run):
     steps = [re.findall(r"Running (\S+)\.\n", worker.said) for worker in site.workers]
     assert all(steps)
     blocks = Counter(step.partition(".")[0] for step in {*steps[0], *steps[1]} if "[" in step)
-    assert min(blocks[name] for name in ("staged__orders", "links", "categorised_payments")) > 1
+    assert min(blocks[name] for name in ("staged", "links", "categorised_payments")) > 1
     for worker in site.workers:
         assert {path.name for path in worker.folder.iterdir()} == {"pdq.yaml", ".pdq"}
 

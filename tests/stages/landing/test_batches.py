@@ -37,7 +37,7 @@ def land(desk):
     for number, text in enumerate(FILES):
         drop(desk, f"{number}.csv", text)
     adopt_contracts(desk.project)
-    land_files(desk.project, "spend")
+    land_files(desk.project, ["spend"])
 
 
 def outcomes(desk):
@@ -48,14 +48,14 @@ def test_staging_records_the_same_however_it_is_cut_and_however_often_done(
     desk, tmp_path, monkeypatch
 ):
     land(desk)
-    stage_files(desk.project, "spend")
+    stage_files(desk.project)
     whole = outcomes(desk)
     drifted = [event.delivery for event in whole if getattr(event, "drift", ())]
     assert (drifted, whole[-1]) == ([3, 5], FileSuperseded(delivery=2, by=6))
 
     monkeypatch.setattr(batching, "FILES_PER_BATCH", 2)
     (tmp_path / "cut").mkdir()
-    cut, stage = Desk.new(tmp_path / "cut"), staging("spend")
+    cut, stage = Desk.new(tmp_path / "cut"), staging
     land(cut)
     blocks = json.loads(json.dumps(stage.plan(cut.project)))
     done = [json.dumps(stage.work(cut.project, block)) for block in reversed(blocks)]
@@ -106,7 +106,7 @@ def test_a_sensors_look_opens_no_file_of_the_inbox_or_the_store(desk):
         opened.clear()
         assert pending_files(desk.project, ["spend"])
         assert opened == []
-        land_files(desk.project, "spend")
+        land_files(desk.project, ["spend"])
         assert opened
     finally:
         places.clear()  # a hook cannot be removed

@@ -23,7 +23,7 @@ def waits_of_a_run(desk, monkeypatch, meanwhile=lambda: None):
     waits = []
     with monkeypatch.context() as patch:
         patch.setattr(time, "sleep", lambda seconds: (waits.append(seconds), meanwhile()))
-        stage.land_files(desk.project, "spend", quiet_seconds=1)
+        stage.land_files(desk.project, ["spend"], quiet_seconds=1)
     return waits
 
 
