@@ -14,7 +14,7 @@ from pdq_resources.pool import Pool
 
 # With less than this for each thread, a sort or a join can fail instead of spilling.
 MEMORY_MB_A_THREAD = 250
-# After longer work a database is closed, which gives back the memory that its threads keep.
+# After longer work it is closed, as a new start then costs next to nothing.
 BRIEF_CPU_SECONDS = 1
 # Those that pdq changes and that outlast a connection.
 SHARED_SETTINGS = ("threads", "disabled_optimizers", "write_buffer_row_group_count")
@@ -23,11 +23,13 @@ _STATE = f"""
     SELECT count(*), {", ".join(f"current_setting('{name}')" for name in SHARED_SETTINGS)}
     FROM duckdb_databases()
 """
-# DuckDB refuses the first once it has spilled, or its configuration is locked.
+# DuckDB refuses the first once it has spilled, or its configuration is locked. Setting the memory
+# limit, even as it was, makes it hand back to the system what the tables took.
 _EMPTY = """
     SET temp_directory = '';
     ATTACH ':memory:' AS spare; USE spare; DETACH memory;
     ATTACH ':memory:' AS memory; USE memory; DETACH spare;
+    SET memory_limit = '{}MB';
 """
 
 
@@ -42,7 +44,7 @@ class _Database:
             settings["threads"] = most_threads
         self._root = duckdb.connect(config=settings)
         self._as_new = self._root.execute(_STATE).fetchall()
-        self._emptying = self._root.extract_statements(_EMPTY + _STATE)
+        self._emptying = self._root.extract_statements(_EMPTY.format(memory_mb) + _STATE)
         self.is_open = True
 
     @contextmanager

@@ -1,4 +1,5 @@
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -55,6 +56,18 @@ def test_a_connection_finds_nothing_of_the_one_before(script):
         first.execute(script)
     with connect() as second:
         assert second.cursor().execute(EVERYTHING).fetchall() == as_new
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_database_that_waits_to_be_lent_again_holds_no_memory(monkeypatch):
+    def resident_mb():
+        return int(re.search(r"VmRSS:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+    monkeypatch.setattr(databases, "BRIEF_CPU_SECONDS", 600)
+    with connect() as connection:
+        connection.execute("CREATE TABLE t AS SELECT i, -i, 2 * i FROM range(8_000_000) AS r(i)")
+        in_use = resident_mb()
+    assert resident_mb() < in_use - 100
 
 
 def test_every_setting_that_pdq_changes_for_a_whole_database_is_looked_at_before_reuse():
