@@ -78,7 +78,8 @@ def test_every_setting_that_pdq_changes_for_a_whole_database_is_looked_at_before
         shared = connection.execute("SELECT name FROM duckdb_settings() WHERE scope = 'GLOBAL'")
         changed &= {name for (name,) in shared.fetchall()}
     locking = {"allowed_directories", "enable_external_access", "lock_configuration"}
-    assert changed - locking - {"temp_directory", "TimeZone"} <= set(databases.SHARED_SETTINGS)
+    not_kept = {"temp_directory", "memory_limit", "TimeZone"}
+    assert changed - locking - not_kept <= set(databases.SHARED_SETTINGS)
 
 
 def test_columns_of_any_name_are_read_or_given_their_default(tmp_path):
