@@ -35,9 +35,9 @@ def run_statuses(port):
 
 
 @contextlib.contextmanager
-def up(pdq, root):
+def up(pdq, root, console_port=None):
     """Runs `pdq up`, gives Dagster's port, and checks that terminating it leaves no server."""
-    port, console_port = free_port(), free_port()
+    port, console_port = free_port(), console_port or free_port()
     command = [pdq, "up", "--dagster-port", str(port), "--port", str(console_port)]
     with subprocess.Popen(command, cwd=root) as process:
         try:

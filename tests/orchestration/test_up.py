@@ -35,8 +35,7 @@ def served(tmp_path_factory, browser):
     """An empty project is served, and its March is then closed in a browser, with no command."""
     desk, console_port = Desk.new(tmp_path_factory.mktemp("up")), free_port()
     shadow_packages(desk.root)
-    ports = patch("tests.orchestration.serving.free_port", side_effect=[free_port(), console_port])
-    with ports, up(PDQ, desk.root) as port:
+    with up(PDQ, desk.root, console_port) as port:
         with new_page(browser) as page:
             month.propose_march(page, f"http://127.0.0.1:{console_port}", desk)
             # With no sign-in, a console acts as whoever started it.
