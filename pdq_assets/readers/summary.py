@@ -49,7 +49,9 @@ def summarise(name: str, layout: Layout, passes: Sequence[TextPass], notes: list
     paying = [each for each in passes if isinstance(each, PaymentsPass)]
     ledgers = [plan.table.statement for plan in plans if isinstance(plan.table.statement, Ledger)]
     by_format = None if ledgers else next(filter(None, map(_signing_format, paying)), None)
-    evidence = None if ledgers else by_format or _statement_signs(paying)
+    # Only a contract's draft needs a guess at the sign, which takes a look at every word.
+    guesses = not ledgers and any(plan.mapping.is_inferred for plan in plans)
+    evidence = by_format or (_statement_signs(paying) if guesses else None)
     for each in passes:
         notes = [*notes, *(joined(each.plan.part, note) for note in _notes(each))]
     used = _layout(layout, paying)
