@@ -90,8 +90,8 @@ def plan_addition(
             decisions.append(own)
         if replaces or new or overlaps:
             decisions.append(declaration(project, source, file.name, sha256, replaces, overlaps))
-    has_currency = contract.currency or project.settings.currency or contract.role == "other"
-    lacks_currency = before is None and not has_currency
+    has_currency = contract.currency or project.settings.currency
+    lacks_currency = before is None and contract.holds_payments and not has_currency
     return Addition(source, files, contract, text, before, decisions, lacks_currency, advice)
 
 
