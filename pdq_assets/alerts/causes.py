@@ -20,19 +20,19 @@ from pdq_assets.stages.landing.overdue import overdue_sources
 _TOLD_ONE_BY_ONE = ("parked_files", "overdue")
 
 
-class Cause(NamedTuple):
+class AlertCause(NamedTuple):
     name: str  # the same for as long as it is the same trouble
     text: str
     page: str
 
 
-def failed_run(project: Project) -> Cause:
+def failed_run(project: Project) -> AlertCause:
     """All failures until a run finishes are one."""
     finished = latest(project, RunFinished)
-    return Cause(f"run after {finished.seq if finished else 0}", "A run failed.", "/runs")
+    return AlertCause(f"run after {finished.seq if finished else 0}", "A run failed.", "/runs")
 
 
-def standing_causes(project: Project) -> Iterator[Cause]:
+def standing_causes(project: Project) -> Iterator[AlertCause]:
     if has_failed(project):
         yield failed_run(project)
     yield from _checks(project)
@@ -40,25 +40,25 @@ def standing_causes(project: Project) -> Iterator[Cause]:
     yield from _restated_months(project)
 
 
-def _checks(project: Project) -> Iterator[Cause]:
+def _checks(project: Project) -> Iterator[AlertCause]:
     for outcome in latest_checks(project):
         is_broken, name = outcome.state == "failed", outcome.check
         if is_broken or (outcome.needs_attention and name not in _TOLD_ONE_BY_ONE):
             text = f"The check {name} {'could not run' if is_broken else 'failed'}."
-            yield Cause(f"check {name} {outcome.state}", text, f"/checks/{quote(name)}")
+            yield AlertCause(f"check {name} {outcome.state}", text, f"/checks/{quote(name)}")
 
 
-def _files(project: Project) -> Iterator[Cause]:
+def _files(project: Project) -> Iterator[AlertCause]:
     known = deliveries(project)
     for parked in (delivery for delivery in known if delivery.state == "parked"):
         text = f"A file of {parked.source} is parked, so the report lacks it."
-        yield Cause(f"parked {parked.number}", text, f"/deliveries/{parked.number}")
+        yield AlertCause(f"parked {parked.number}", text, f"/deliveries/{parked.number}")
     for late in overdue_sources(project, adopted_contracts(project), known):
         text = f"{late.source} is overdue: a file was due by {late.due_at:%Y-%m-%d %H:%M}."
-        yield Cause(f"overdue {late.source} {late.last_at}", text, "/checks/overdue")
+        yield AlertCause(f"overdue {late.source} {late.last_at}", text, "/checks/overdue")
 
 
-def _restated_months(project: Project) -> Iterator[Cause]:
+def _restated_months(project: Project) -> Iterator[AlertCause]:
     if not happened(project, MonthClosed, after=0):
         return
     moved: dict[str, list[tuple[str, Decimal]]] = defaultdict(list)
@@ -69,4 +69,4 @@ def _restated_months(project: Project) -> Iterator[Cause]:
         # It is news again if the total moves again. The digest is too short to give that away.
         name = f"restated {month} {digest([(c, a.normalize()) for c, a in amounts])[:4]}"
         page = f"/report/changes?since={month}&month={month}"
-        yield Cause(name, f"The closed month {month} has been restated.", page)
+        yield AlertCause(name, f"The closed month {month} has been restated.", page)

@@ -2,27 +2,30 @@
 
 import functools
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 from pydantic import ValidationError
 
-from pdq_assets.cli.listing import format_option, print_listing, printable
+from pdq_assets.cli.common import existing_file
+from pdq_assets.cli.listing import format_option, print_listing, print_query, printable
 from pdq_assets.project.faults import first_fault
 from pdq_assets.project.layout import (
     DATE_ORDERS,
-    FAILED_ROWS,
     MARK_MEANINGS,
     PAYMENT_FIELDS,
+    FailedRows,
     Format,
     Layout,
 )
 from pdq_assets.project.money import grouped
 from pdq_assets.project.wording import counted
+from pdq_assets.readers.result import UNMOVED
 from pdq_resources.errors import UsageError
 from pdq_resources.files import temporary_folder
+from pdq_resources.sql import connect, count, literals, parquet
 
 _ROWS_AT_EACH_END = 10
 
@@ -47,7 +50,7 @@ _OPTIONS = (
     click.option("--sheet", help="The sheet, or list of records, to read; * reads them all."),
     click.option(
         "--failed",
-        type=click.Choice(FAILED_ROWS),
+        type=click.Choice(get_args(FailedRows)),
         help="What to do with rows whose status is declined, failed or cancelled.",
     ),
     click.option(
@@ -91,7 +94,7 @@ def _columns(options: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=existing_file)
 @layout_options
 @format_option
 def read(file: Path, layout: Layout, output_format: str) -> None:
@@ -106,12 +109,11 @@ def read(file: Path, layout: Layout, output_format: str) -> None:
         reading = read_file(file, file.name, layout, staged, infer=True)
         if reading.first_problem:
             raise reading.first_problem
-        only_ends = output_format == "table" and sys.stdout.isatty()
-        print_listing(PAYMENT_FIELDS, _payments(staged, only_ends=only_ends), output_format)
+        _print_payments(staged, output_format)
     if output_format == "table":
-        for currency, count, amount in reading.totals:
+        for currency, rows, amount in reading.totals:
             total = f"{grouped(amount)} {currency or ''}".rstrip()
-            click.echo(f"Total: {counted(count)}, {total}.", err=True)
+            click.echo(f"Total: {counted(rows)}, {total}.", err=True)
         if reading.other_headers:
             others = ", ".join(f'"{header}"' for header in reading.other_headers)
             click.echo(printable(f"Other columns, which --column can name: {others}."), err=True)
@@ -131,23 +133,19 @@ def read(file: Path, layout: Layout, output_format: str) -> None:
         raise reading.discrepancy
 
 
-def _payments(staged: Path, *, only_ends: bool) -> Iterator[tuple[object, ...]]:
+def _print_payments(staged: Path, output_format: str) -> None:
     """The rows in which money moved."""
-    import pyarrow.dataset as ds
-
-    from pdq_assets.readers.result import UNMOVED
-
-    moved = ds.dataset(staged).scanner(
-        columns=list(PAYMENT_FIELDS), filter=~ds.field("mark").isin(UNMOVED)
-    )
-    if only_ends and (count := moved.count_rows()) > 2 * _ROWS_AT_EACH_END + 1:
-        yield from _rows(moved.head(_ROWS_AT_EACH_END))
-        yield ("…",) * len(PAYMENT_FIELDS)
-        yield from _rows(moved.take(list(range(count - _ROWS_AT_EACH_END, count))))
-    else:
-        for batch in moved.to_batches():
-            yield from _rows(batch)
-
-
-def _rows(table: Any) -> Iterator[tuple[object, ...]]:
-    return zip(*(column.to_pylist() for column in table.columns), strict=True)
+    moved = f"""(
+        SELECT {", ".join(PAYMENT_FIELDS)} FROM {parquet([staged])}
+        WHERE mark IS NULL OR mark NOT IN {literals(UNMOVED)}
+    )"""
+    with connect() as connection:
+        skipped = count(connection, moved) - 2 * _ROWS_AT_EACH_END
+        if output_format != "table" or not sys.stdout.isatty() or skipped <= 1:
+            print_query(connection, f"FROM {moved}", output_format)
+            return
+        first, last = (
+            connection.execute(f"FROM {moved} LIMIT {_ROWS_AT_EACH_END} OFFSET {start}").fetchall()
+            for start in (0, _ROWS_AT_EACH_END + skipped)
+        )
+    print_listing(PAYMENT_FIELDS, [*first, ["…"] * len(PAYMENT_FIELDS), *last], output_format)

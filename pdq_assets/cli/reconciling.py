@@ -13,7 +13,9 @@ from pdq_assets.model.view import View
 from pdq_assets.project.money import by_currency
 from pdq_assets.queries.listings import reconciliation_query
 from pdq_assets.queries.reconciliation.summary import OPEN_LISTS, summarise
-from pdq_resources.sql import literals
+
+_OPEN_LINE = """payment, source, id, paid_on, payee, description, currency, amount, state,
+    amount - settled AS open, age_days, reason"""
 
 
 @click.command()
@@ -50,12 +52,7 @@ def _print_statement(view: View, on: date | None) -> None:
         click.echo(f"{summary.caveat}\n")
     for listed in filter(summary.count, OPEN_LISTS):
         click.echo(listed.title)
-        query = f"""
-            SELECT payment, source, id, paid_on, payee, description, currency, amount, state,
-                amount - settled AS open, age_days, reason
-            FROM lines WHERE state IN {literals(listed.states)} ORDER BY {listed.order}
-        """
-        print_query(view.connection, query, "table")
+        print_query(view.connection, listed.query(_OPEN_LINE), "table")
         click.echo()
     if any(map(summary.count, OPEN_LISTS)):
         say("To close a line: `pdq match ORDER PAYOUT`, or `pdq explain PAYMENT EXPLANATION`.")

@@ -4,9 +4,8 @@ from dataclasses import astuple
 
 import click
 
-from pdq_assets.cli.common import current_project, how_to_undo, reason_option, say
+from pdq_assets.cli.common import current_view, how_to_undo, reason_option, say
 from pdq_assets.cli.listing import format_option, print_listing
-from pdq_assets.model.view import open_view
 from pdq_assets.queries.review.queue import (
     COLUMNS,
     KINDS,
@@ -35,7 +34,7 @@ def review(context: click.Context, kind: str | None, limit: int | None, output_f
         return
     is_table = output_format == "table"
     limit = limit or (TABLE_GROUPS if is_table else None)
-    with open_view(current_project()) as view:
+    with current_view() as view:
         groups = review_queue(view, kind=kind, limit=limit and limit + 1)
     print_listing(COLUMNS, map(astuple, groups[:limit]), output_format)
     if is_table and groups:
@@ -50,7 +49,7 @@ def review(context: click.Context, kind: str | None, limit: int | None, output_f
 @format_option
 def show(group: str, output_format: str) -> None:
     """List a group's payments."""
-    with open_view(current_project()) as view:
+    with current_view() as view:
         members = group_members(view, group)
     print_listing(MEMBER_COLUMNS, (list(member.values()) for member in members), output_format)
 
@@ -81,7 +80,7 @@ def set_category(group: str, category: str, reason: str) -> None:
 
 
 def _settle(group: str, answer: Answer, category: str, reason: str) -> None:
-    with open_view(current_project()) as view:
+    with current_view() as view:
         made = settle(view, group, answer, category=category, reason=reason)
     first, last = made[0].seq, made[-1].seq
     events = f"events {first} to {last}" if last > first else f"event {first}"

@@ -17,13 +17,13 @@ from pdq_assets.project.wording import counted
 from pdq_assets.stages.actuality import audit
 from pdq_assets.stages.actuality.adoption import rules_are_edited
 from pdq_assets.stages.actuality.audit import AuditFinding
-from pdq_assets.stages.actuality.diff import CHANGES, diff_rules
+from pdq_assets.stages.actuality.diff import ALL_CHANGES, CHANGES, diff_rules, largest_changes
 from pdq_assets.stages.actuality.exporting import export_cases
 from pdq_assets.stages.actuality.limits import Limit, over_limit
 from pdq_assets.stages.actuality.summary import summary
 from pdq_assets.stages.actuality.written_cases import CaseOutcome, CaseResults, try_cases
 from pdq_resources.errors import PdqError
-from pdq_resources.sql import count, stream
+from pdq_resources.sql import count, has_rows
 
 # A table is for reading. CSV and JSON have every row and column.
 CHANGES_IN_TABLE = 50
@@ -65,13 +65,12 @@ def diff(limits: tuple[str, ...], output_format: str) -> None:
     project, allowed = current_project(), list(map(Limit.parse, limits))
     text = _rules_text(project)
     with open_view(project) as view:
-        has_payments = bool(count(view.connection, "(FROM recorded_rows LIMIT 1)"))
+        has_payments = has_rows(view.connection, "recorded_rows")
         # With no files, there is no telling which columns they will have.
         found = diff_rules(view, text if has_payments else "")
         faults = list(over_limit(view, allowed))
         if output_format != "table":
-            changes = f"SELECT * EXCLUDE (row_id) FROM {CHANGES} ORDER BY row_id"
-            print_query(view.connection, changes, output_format)
+            print_query(view.connection, ALL_CHANGES, output_format)
             if has_payments:
                 say(summary(found))
         elif has_payments:
@@ -166,8 +165,8 @@ def _say_unseen(tried: CaseResults) -> None:
 
 def _print_largest_changes(view: View) -> None:
     if changes := count(view.connection, CHANGES):
-        largest = f"FROM {CHANGES} ORDER BY abs(amount) DESC, row_id LIMIT {CHANGES_IN_TABLE}"
-        print_listing(*stream(view.connection, f"SELECT {_CHANGE_COLUMNS} {largest}"), "table")
+        largest = f"SELECT {_CHANGE_COLUMNS} {largest_changes(CHANGES_IN_TABLE)}"
+        print_query(view.connection, largest, "table")
         _say_if_cut(changes, CHANGES_IN_TABLE)
         click.echo()
 

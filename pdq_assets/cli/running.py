@@ -11,7 +11,7 @@ from pdq_assets.alerts.outbox import tell
 from pdq_assets.cli.checks import outcome_lines
 from pdq_assets.cli.common import current_project, say
 from pdq_assets.history.deliveries import FileNames, deliveries
-from pdq_assets.history.events import FileParked, FileRetried
+from pdq_assets.history.events import FileRetried
 from pdq_assets.history.journal import person, record_all
 from pdq_assets.history.runs import has_failed, headline, latest_checks
 from pdq_assets.history.sensitive import masking_policy
@@ -93,7 +93,7 @@ def retry(files: tuple[str, ...]) -> None:
     """Have the next run fetch or read these files again; by default, all that are parked."""
     project = current_project()
     known = deliveries(project)
-    parked = [d for d in known if d.in_force and isinstance(d.reading, FileParked)]
+    parked = [d for d in known if d.is_parked_by_fault]
     chosen = list(map(FileNames(known).find, files)) or parked
     record_all(project, [FileRetried(delivery=delivery.number) for delivery in chosen], person())
     names = ", ".join(delivery.name for delivery in chosen)

@@ -9,9 +9,6 @@ from pdq_assets.model.view import View
 from pdq_assets.project.masking import MaskingPolicy
 from pdq_assets.queries.cached_view.search import Narrowing, Text
 
-# A small group's total would give its payments' values away.
-_REPORTED_FIELDS = {"amount", "paid_on", "currency", "category"}
-
 
 class AsOf(BaseModel):
     as_of: When = Field(default=None, description="An event number, a time, or a closed month.")
@@ -39,13 +36,17 @@ class Asked(Narrowing, AsOf):
 
 
 def hidden_from_reports(masks: MaskingPolicy) -> list[str]:
-    return sorted(masks.fields & _REPORTED_FIELDS)
+    return masks.hidden_from_totals("category")
 
 
 def refuse_if_masked(masks: MaskingPolicy) -> None:
-    if masked := hidden_from_reports(masks):
+    refuse_to_reveal("report", hidden_from_reports(masks))
+
+
+def refuse_to_reveal(page: str, hidden: list[str]) -> None:
+    if hidden:
         raise HTTPException(
             403,
-            f"The report would give away what is sensitive here ({', '.join(masked)}),"
+            f"The {page} would give away what is sensitive here ({', '.join(hidden)}),"
             " so it needs the role reviewer.",
         )

@@ -97,6 +97,16 @@ class Delivery:
         return self.state not in ("duplicate", "withdrawn")
 
     @property
+    def is_parked_by_fault(self) -> bool:
+        """Rather than for being unclear beside other files. Trying it again may mend it."""
+        return self.in_force and isinstance(self.reading, FileParked)
+
+    @property
+    def can_be_read_again(self) -> bool:
+        """With other options, as `pdq add` gives them."""
+        return self.in_force and bool(self.landed.object) and not self.is_extract
+
+    @property
     def reason(self) -> str:
         if self.withdrawal is not None:
             return self.withdrawal

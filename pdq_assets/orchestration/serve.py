@@ -45,11 +45,12 @@ def serve(project: Project, port: int) -> None:
                 raise PdqError("Dagster stopped", remedy="Its messages above say why.")
             # A half-saved file or a server still starting: look again next time.
             with contextlib.suppress(PdqError, OSError):
-                if (current := _shape(Project(project.root))) != shape:
-                    _reload(port)
-                    shape = current
+                written = Project(project.root)
                 if runner.poll() is not None:
                     runner = programs.start(RUNNER)
+                if (current := _shape(written)) != shape:
+                    _reload(port)
+                    shape = current
 
 
 def _refuse_busy_port(port: int) -> None:

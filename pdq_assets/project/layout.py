@@ -1,7 +1,7 @@
 """The part of a contract that says how its files are read."""
 
 import codecs
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, field_validator
 
@@ -11,13 +11,12 @@ PAYMENT_FIELDS = FIELDS.named("read")
 # Columns that shape or check the amount without being fields of a payment.
 AMOUNT_PARTS = ("debit", "credit", "direction", "balance", "fee")
 COLUMN_KEYS = PAYMENT_FIELDS + AMOUNT_PARTS
-DATE_ORDERS = ("day-first", "month-first", "year-first")
-FAILED_ROWS = ("keep", "omit")
 MARK_MEANINGS = ("out", "in", "transfer", "pending", "cancelled", "memo", "booked")
 
 FailedRows = Literal["keep", "omit"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 DecimalMark = Literal[".", ","]
+DATE_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 
 
 def _as_list(value: object) -> object:

@@ -69,6 +69,10 @@ class MaskingPolicy:
     def hides_money(self) -> bool:
         return not self.fields.isdisjoint(("amount", "currency"))
 
+    def hidden_from_totals(self, *grouped_by: str) -> list[str]:
+        """The sensitive fields that totals rest on. A small group's total would give them away."""
+        return sorted(self.fields & {"amount", "paid_on", "currency", *grouped_by})
+
     @cached_property
     def hides_in_payments(self) -> bool:
         return any(c.sensitive and c.holds_payments for _, c in self.contracts)

@@ -10,8 +10,8 @@ from pdq_assets.columnar.arrays import Mask
 from pdq_assets.columnar.strings import as_mask, encoded, null_unless
 from pdq_assets.project.layout import PAYMENT_FIELDS, Format
 from pdq_assets.readers.columns.accounts import account_in_titles, compact_numbers
-from pdq_assets.readers.conventions import Conventions, Settlement
 from pdq_assets.readers.money import MoneyReader, ParsedMoney
+from pdq_assets.readers.notation import Notation, NotationFinder
 from pdq_assets.readers.plan import Plan
 from pdq_assets.readers.result import UNMOVED
 from pdq_assets.readers.rows.controls import RunningSums
@@ -41,13 +41,13 @@ _TEXT_FIELDS = [name for name in PAYMENT_FIELDS if name not in ("paid_on", "amou
 
 
 class PaymentsPass(TextPass):
-    """Given no conventions, goes by what the first batch suggests; the caller checks them after."""
+    """Given no notation, goes by what the first batch suggests; the caller checks that after."""
 
-    def __init__(self, plan: Plan, settings: Format, conventions: Conventions | None) -> None:
+    def __init__(self, plan: Plan, settings: Format, notation: Notation | None) -> None:
         super().__init__(plan)
         self._settings = settings
-        self.conventions = conventions
-        self.convention_notes: list[str] = []
+        self.notation = notation
+        self.notation_notes: list[str] = []
         self.dates = DateEvidence()
         self.money = MoneyReader(plan.positions, plan.mapping.sides | settings.marks)
         self.marker = RowMarker(plan, settings)
@@ -59,12 +59,10 @@ class PaymentsPass(TextPass):
         self._running = RunningSums()
         self._day_sum = 0
 
-    def settle(self, settlement: Settlement, others: list["PaymentsPass"]) -> Conventions:
-        return Conventions(
-            settlement.date_order(self.dates, [other.dates for other in others]),
-            settlement.decimal_mark(
-                self.money.evidence, [other.money.evidence for other in others]
-            ),
+    def settle(self, finder: NotationFinder, others: list["PaymentsPass"]) -> Notation:
+        return Notation(
+            finder.date_order(self.dates, [other.dates for other in others]),
+            finder.decimal_mark(self.money.evidence, [other.money.evidence for other in others]),
             self.money.signs(),
         )
 
@@ -82,26 +80,26 @@ class PaymentsPass(TextPass):
         plan, count = self.plan, len(batch.numbers)
         dates = self.dates.read(batch.columns[plan.positions["paid_on"]], batch.numbers)
         parsed = self.money.read(batch, dates.could_be_dates())
-        if not self.conventions:
-            self.conventions = self.settle(Settlement(plan, self._settings), [])
+        if not self.notation:
+            self.notation = self.settle(NotationFinder(plan, self._settings), [])
         if not self.sorter:
             self.sorter = RowSorter(
                 plan,
-                self.conventions.decimal,
+                self.notation.decimal,
                 self._running,
                 self.totals.controls,
                 self._settings.marks,
             )
             self.sorter.read_titles()
-        columns["paid_on"], has_date = dates.under(self.conventions.dates)
-        money = parsed.under(self.conventions.signs, self.conventions.decimal)
+        columns["paid_on"], has_date = dates.under(self.notation.dates)
+        money = parsed.under(self.notation.signs, self.notation.decimal)
         columns |= {
             field: texts[at] for field, at in plan.positions.items() if field in _TEXT_FIELDS
         }
         columns["currency"], doubtful = self._currency(batch, parsed)
         columns |= self._accounts_and_balance(batch, texts)
 
-        marked = self.marker.read(batch, has_date, self.conventions.overruled)
+        marked = self.marker.read(batch, has_date, self.notation.overruled)
         columns |= marked.columns()
         unmoved = marked.among(*UNMOVED)
         if (undated := unmoved & ~has_date).any():
@@ -117,7 +115,7 @@ class PaymentsPass(TextPass):
         if not plan.table.statement:
             doubtful |= labelled(plan, texts, count) | parsed.two_sided()
             doubtful[0] = doubtful[-_FOOTER_ROWS:] = True  # where unlabelled summaries stand
-        finder = Problems(plan, self.conventions.dates, self.money.is_known)
+        diagnosis = Problems(plan, self.notation.dates, self.money.is_known)
         for row in suspects(
             batch, doubtful & kept & ~unmoved, has_date, money, columns.get("balance")
         ):
@@ -125,7 +123,7 @@ class PaymentsPass(TextPass):
             is_certain = plan.table.statement or self._settings.only_payments
             if not (is_certain or slip is OPEN_QUOTE or self.sorter.is_payment(row)):
                 kept[row.index] = counted[row.index] = False
-            elif problem := finder.of(row, slip):
+            elif problem := diagnosis.of(row, slip):
                 problems[row.index] = problem
                 if slip:  # whatever stands in the amount's place may be only a part of it
                     money.readable[row.index] = False
@@ -137,13 +135,13 @@ class PaymentsPass(TextPass):
         self.negatives += int(np.count_nonzero(money.negative & counted))
         self.positives += int(np.count_nonzero(money.positive & counted))
         self.marker.count(marked, unmoved)
-        self.watch.see(batch, kept & ~unmoved & has_date, self.conventions)
+        self.watch.see(batch, kept & ~unmoved & has_date, self.notation)
         return kept
 
     def _finish(self, batch: RowBatch, staged: Staged) -> Staged:
         fee, amounts, whole = self.plan.mapping.fee, staged.columns["amount"], staged
-        if fee and "fee" in self.plan.positions and self.conventions:
-            fees = signed_amounts(batch.columns[fee.at], self.conventions.decimal).fill_null(0)
+        if fee and "fee" in self.plan.positions and self.notation:
+            fees = signed_amounts(batch.columns[fee.at], self.notation.decimal).fill_null(0)
             fees = fees if fee.sign > 0 else pc.negate(fees)
             amounts = pc.add(amounts, fees).cast(amounts.type)
             charged = moved_money(staged) & as_mask(pc.not_equal(fees, 0))
@@ -158,7 +156,7 @@ class PaymentsPass(TextPass):
 
     def _dated_elsewhere(self, batch: RowBatch, days: pa.Array, undated: Mask) -> pa.Array:
         """A payment that has not been completed has a date only for when it was started."""
-        order = self.conventions.dates if self.conventions else None
+        order = self.notation.dates if self.notation else None
         for at in self.plan.named_as("paid_on"):
             other, _ = DateEvidence().read(batch.columns[at], batch.numbers).under(order)
             days = pc.coalesce(days, null_unless(other, undated))
@@ -169,9 +167,9 @@ class PaymentsPass(TextPass):
         columns = {name: compact_numbers(texts[at]) for name, at in plan.account_columns.items()}
         if "own_account" not in columns and (number := account_in_titles(plan.heading)):
             columns["own_account"] = pa.repeat(number, len(batch.numbers))
-        if "balance" in plan.positions and self.conventions:
+        if "balance" in plan.positions and self.notation:
             cells = batch.columns[plan.positions["balance"]]
-            columns["balance"] = signed_amounts(cells, self.conventions.decimal)
+            columns["balance"] = signed_amounts(cells, self.notation.decimal)
         return columns
 
     def _slipped(self, batch: RowBatch, texts: list[pa.Array]) -> dict[int, Problem]:

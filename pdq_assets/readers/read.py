@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pdq_assets.project.layout import Format, Layout
 from pdq_assets.readers.choice import Choice
-from pdq_assets.readers.conventions import Settlement
 from pdq_assets.readers.formats.detect import open_tables
 from pdq_assets.readers.formats.scratch import Scratch
+from pdq_assets.readers.notation import NotationFinder
 from pdq_assets.readers.payments_pass import PaymentsPass
 from pdq_assets.readers.places import format_remedy, quoted, within
 from pdq_assets.readers.plan import EVERY_SHEET, Plan, plan_tables
@@ -76,29 +76,29 @@ def _stage(plans: list[Plan], layout: Layout, output: Path) -> list[PaymentsPass
 def _settled(
     plans: list[Plan], settings: Format, run: Callable[[list[PaymentsPass]], object]
 ) -> list[PaymentsPass]:
-    """Passes over the tables, a second time if the whole of one overturns its conventions."""
+    """Passes over the tables, a second time if the whole of one overturns its notation."""
     passes = [PaymentsPass(plan, settings, None) for plan in plans]
     run(passes)
     settled = []
     for each in passes:
-        settlement = Settlement(each.plan, settings)
+        finder = NotationFinder(each.plan, settings)
         # Parts with the same header come from one system, so write dates and amounts alike.
         alike = [
             o
             for o in passes
             if o is not each and o.plan.heading.written == each.plan.heading.written
         ]
-        conventions = each.settle(settlement, alike)
-        if settlement.doubt:
-            raise settlement.doubt
+        notation = each.settle(finder, alike)
+        if finder.doubt:
+            raise finder.doubt
         balance = each.totals.running_balance
         overruled = balance.overruled() if balance else Overruled()
-        settled.append((replace(conventions, overruled=overruled), settlement.notes))
-    if any(p.conventions not in (None, c) for p, (c, _) in zip(passes, settled, strict=True)):
+        settled.append((replace(notation, overruled=overruled), finder.notes))
+    if any(p.notation not in (None, c) for p, (c, _) in zip(passes, settled, strict=True)):
         passes = [PaymentsPass(p, settings, c) for p, (c, _) in zip(plans, settled, strict=True)]
         run(passes)
     for each, (_, notes) in zip(passes, settled, strict=True):
-        each.convention_notes = notes
+        each.notation_notes = notes
     return passes
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from pdq_assets.project.layout import DateOrder
-from pdq_assets.readers.conventions import ANY_DATE_IN_TEXT
+from pdq_assets.readers.notation import ANY_DATE_IN_TEXT
 from pdq_assets.readers.plan import Plan
 from pdq_assets.readers.values.dates import parse_date
 

@@ -30,7 +30,7 @@ class RowBatch:
 
 
 @dataclass(frozen=True)
-class Statement:
+class StatementDetails:
     """What a bank format knows beyond its entries, whose columns are named as pdq's fields."""
 
     format_name: str
@@ -49,7 +49,7 @@ class RawTable:
     hidden: bool = False
     separator: str = ""  # of delimited text, where cells can slip into the wrong column
     row_word: str = "row"
-    statement: Statement | None = None
+    statement: StatementDetails | None = None
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

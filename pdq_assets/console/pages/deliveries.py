@@ -1,9 +1,8 @@
 """The Deliveries pages: the files, each one's history, and what an admin can do about it."""
 
 from collections import Counter
-from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, Field
 
@@ -19,7 +18,7 @@ from pdq_assets.console.pages import upload
 from pdq_assets.console.reading import form_values
 from pdq_assets.console.recounting import count_again
 from pdq_assets.history.deliveries import State
-from pdq_assets.history.events import FileParked, FileRetried, PaymentDecided
+from pdq_assets.history.events import FileRetried, PaymentDecided
 from pdq_assets.history.journal import person, record
 from pdq_assets.model.deciding import requests
 from pdq_assets.queries.catalogue import deliveries
@@ -53,7 +52,7 @@ def list_files(
     source: str | None = None,
     state: State | None = None,
     search: str = "",
-    page: Annotated[int, Query(ge=1, le=10**9)] = 1,
+    page: Page = 1,
 ) -> HTMLResponse:
     matching = deliveries.find_deliveries(project, source, None, search)
     newest_first = [d for d in reversed(matching) if state in (None, d.state)]
@@ -84,8 +83,7 @@ def show_file(
     delivery = deliveries.numbered(project, number)
     with figures.view() as view:
         replaced, replaced_count = replacements(view, number, page)
-    has_fault = isinstance(delivery.reading, FileParked)
-    is_unclear = delivery.state == "parked" and not has_fault
+    is_unclear = delivery.state == "parked" and not delivery.is_parked_by_fault
     return render(
         request,
         "deliveries/file.html",
@@ -93,8 +91,8 @@ def show_file(
         replaced=replaced,
         paging=(page, PAGE_ROWS, replaced_count),
         in_force=delivery.in_force,
-        can_retry=delivery.in_force and has_fault,
-        can_mend=delivery.in_force and delivery.landed.object and not delivery.is_extract,
+        can_retry=delivery.is_parked_by_fault,
+        can_mend=delivery.can_be_read_again,
         is_unclear=is_unclear,
         earlier=deliveries.replaceable(project, delivery.source, number) if is_unclear else [],
     )
@@ -103,7 +101,7 @@ def show_file(
 @router.post("/{number:int}/retry")
 def retry(project: CurrentProject, _: Admin, number: int) -> dict[str, str]:
     delivery = deliveries.numbered(project, number)
-    if not (delivery.in_force and isinstance(delivery.reading, FileParked)):
+    if not delivery.is_parked_by_fault:
         raise UsageError("It is not parked by a fault", place=delivery.name)
     record(project, FileRetried(delivery=number), person())
     return {"message": f"The next run will try {delivery.name} again."}

@@ -18,7 +18,7 @@ from pdq_assets.queries.review.showing import decisions_on, linked_to, payments_
 router = APIRouter()
 
 
-class Listing(Search):
+class PagedSearch(Search):
     as_of: When = None
     page: Page = 1
 
@@ -28,7 +28,7 @@ def payments(
     request: Request,
     project: CurrentProject,
     figures: Figures,
-    search: Annotated[Listing, Query()],
+    search: Annotated[PagedSearch, Query()],
 ) -> Response:
     with figures.view(search.as_of) as view:
         found = find(view, search, search.page)
@@ -51,7 +51,7 @@ def payments(
 
 
 @router.get("/payments/payments.csv")
-def export(figures: Figures, search: Annotated[Listing, Query()]) -> Response:
+def export(figures: Figures, search: Annotated[PagedSearch, Query()]) -> Response:
     with figures.view(search.as_of) as view:
         query = export_sql(view, search)
         # Without the mark, Excel takes UTF-8 for the local code page.

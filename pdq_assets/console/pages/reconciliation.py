@@ -3,9 +3,10 @@
 from datetime import date
 from typing import Annotated
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from pdq_assets.console.asking import refuse_to_reveal
 from pdq_assets.console.context import CurrentProject, Figures, Page, Reviewer, When, render
 from pdq_assets.console.pages.deciding import Done, EventNumber
 from pdq_assets.model.deciding import requests
@@ -41,12 +42,7 @@ class Picked(BaseModel):
 def reconciliation_for(
     project: Project, figures: LiveFigures, on: date | None, as_of: str | None
 ) -> Reconciliation:
-    if masked := sorted(project.masks.fields & {"amount", "paid_on", "currency"}):
-        raise HTTPException(
-            403,
-            f"The reconciliation would give away what is sensitive here ({', '.join(masked)}),"
-            " so it needs the role reviewer.",
-        )
+    refuse_to_reveal("reconciliation", project.masks.hidden_from_totals())
     return reconciliation_of(figures.at(as_of), project, on)
 
 

@@ -1,13 +1,11 @@
 """The review queue."""
 
-from typing import Literal
-
 from fastapi import APIRouter, Request, Response
 
 from pdq_assets.console.context import Figures, Page, Reviewer, render
 from pdq_assets.queries.cached_view.search import categories
 from pdq_assets.queries.review.acts import latest_acts, own_latest_act
-from pdq_assets.queries.review.queue import groups_by_kind, review_queue
+from pdq_assets.queries.review.queue import DoubtKind, groups_by_kind, review_queue
 from pdq_assets.queries.review.shared_words import marked
 from pdq_assets.queries.review.showing import largest_members
 
@@ -21,10 +19,7 @@ def review(
     request: Request,
     figures: Figures,
     _: Reviewer,
-    kind: Literal[
-        "category", "link", "status", "twin", "nature", "supplier", "duplicate", "spot-check"
-    ]
-    | None = None,
+    kind: DoubtKind | None = None,
     page: Page = 1,
 ) -> Response:
     with figures.view() as view:

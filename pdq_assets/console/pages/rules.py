@@ -14,7 +14,7 @@ from pdq_assets.project.rules import Outcome
 from pdq_assets.queries.cached_view.search import Text, categories
 from pdq_assets.queries.reports.totals import Figure, added_up
 from pdq_assets.stages.actuality.adoption import rules_are_edited
-from pdq_assets.stages.actuality.diff import CHANGES, diff_rules
+from pdq_assets.stages.actuality.diff import diff_rules, largest_changes
 from pdq_resources.errors import PdqError
 from pdq_resources.sql import records
 
@@ -31,7 +31,7 @@ class Adoption(DraftRules):
     version: str
 
 
-class Addition(DraftRules):
+class DraftWithRule(DraftRules):
     rule: NewRule
 
 
@@ -63,7 +63,7 @@ def rules(
 
 
 @router.post("/add")
-def add(asked: Addition, _: Reviewer) -> DraftRules:
+def add(asked: DraftWithRule, _: Reviewer) -> DraftRules:
     """Saves nothing."""
     return DraftRules(text=with_rule(asked.text, asked.rule))
 
@@ -71,15 +71,12 @@ def add(asked: Addition, _: Reviewer) -> DraftRules:
 @router.post("/preview")
 def preview(request: Request, draft: DraftRules, project: CurrentProject, _: Reviewer) -> Response:
     """A fault in the rules is an ordinary outcome of trying them."""
-    largest = f"""
-        FROM {CHANGES} WHERE role = 'orders' ORDER BY abs(amount) DESC, row_id LIMIT {CHANGES_SHOWN}
-    """
     with open_view(project) as view:
         try:
             diff = diff_rules(view, draft.text)
         except PdqError as fault:
             return render(request, "rules/preview.html", fault=fault)
-        rows = records(view.connection, largest)
+        rows = records(view.connection, largest_changes(CHANGES_SHOWN, only_orders=True))
     totals = added_up(
         ((moved.change, moved.currency), Figure(moved.payments, moved.amount))
         for moved in diff.movements

@@ -19,7 +19,7 @@ from pdq_assets.stages.landing.contracts import review_contracts
 router = APIRouter()
 
 
-class Books(Strict):
+class BooksChange(Strict):
     version: str
     currency: str
     fiscal_year_starts: int = Field(ge=1, le=12)
@@ -49,7 +49,7 @@ def books_page(request: Request, project: CurrentProject, _: Viewer) -> HTMLResp
 
 
 @router.post("/settings/books")
-def set_books(books: Books, project: CurrentProject, _: Admin) -> dict[str, str]:
+def set_books(books: BooksChange, project: CurrentProject, _: Admin) -> dict[str, str]:
     chosen = books.model_dump(exclude={"version"})
     chosen["currency"] = books.currency.strip().upper() or None
     with edited_settings(project, books.version) as data:

@@ -109,9 +109,9 @@ async def upload(
 @router.post("/{number:int}/mend")
 def mend(project: CurrentProject, _: Admin, number: int) -> dict[str, str]:
     delivery = numbered(project, number)
-    if not (delivery.in_force and delivery.landed.object) or delivery.is_extract:
+    if not delivery.can_be_read_again:
         raise UsageError("There is no file in force to read again", place=delivery.name)
-    stored = project.store.path(delivery.landed.object)
+    stored = project.store.path(str(delivery.landed.object))
     token = uploads.hold_copy(project, PurePath(delivery.name).name, stored)
     return {"url": address(f"/deliveries/preview/{token}", source=delivery.source, mending=1)}
 

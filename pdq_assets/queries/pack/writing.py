@@ -39,7 +39,7 @@ contracts and the files of some sources are left out; the files' hashes are in f
 def write_pack(project: Project, month: str, path: Path) -> None:
     """A masked project gives a pack without its sensitive values."""
     close = close_of(project, month, f"A pack is of a closed month: `pdq close {month}` closes it.")
-    if hidden := sorted(project.masks.fields & {"amount", "paid_on", "currency"}):
+    if hidden := project.masks.hidden_from_totals():
         raise PdqError(
             f"A pack cannot be added up without {' and '.join(hidden)}, which is sensitive here",
             remedy="Pass --unmasked to include sensitive values.",

@@ -39,6 +39,11 @@ class OpenList(NamedTuple):
     states: tuple[str, ...]
     order: str
 
+    def query(self, columns: str = "*") -> str:
+        """Of the table `lines`."""
+        wanted = f"state IN {literals(self.states)}"
+        return f"SELECT {columns} FROM lines WHERE {wanted} ORDER BY {self.order}"
+
 
 LARGEST_FIRST = "abs(amount - settled) DESC, paid_on, payment"
 OPEN_LISTS = (
@@ -103,11 +108,7 @@ def summarise(view: View, on: date | None = None) -> Summary:
     connection = view.connection
     by_state = connection.execute("SELECT state, count(*) FROM lines GROUP BY ALL").fetchall()
     first_lines = {
-        listed: records(
-            connection,
-            f"""FROM lines WHERE state IN {literals(listed.states)}
-            ORDER BY {listed.order} LIMIT {LINES_SHOWN}""",
-        )
+        listed: records(connection, f"{listed.query()} LIMIT {LINES_SHOWN}")
         for listed in OPEN_LISTS
     }
     day = on or published_on(view)

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from pdq_assets.model.view import View
 from pdq_assets.queries.reconciliation.summary import OPEN_LISTS, Summary, summarise
 from pdq_assets.queries.reports.management import Report
-from pdq_assets.queries.reports.sheets import SheetColumn, Sheets
+from pdq_assets.queries.reports.sheets import CURRENCY, SheetColumn, Sheets
 from pdq_resources.sql import literals, stream
 
-_CURRENCY = SheetColumn("Currency", width=12)
 _LINE_COLUMNS = {
     "state": SheetColumn("State"),
     "paid_on": SheetColumn("Date", "day"),
@@ -16,7 +15,7 @@ _LINE_COLUMNS = {
     "payee": SheetColumn("Payee", width=40),
     "description": SheetColumn("Description", width=40),
     "id": SheetColumn("Id", width=18),
-    "currency": _CURRENCY,
+    "currency": CURRENCY,
     "amount": SheetColumn("Amount", "money"),
     "settled": SheetColumn("Settled", "money"),
     "amount - settled": SheetColumn("Open", "money"),
@@ -33,7 +32,7 @@ def reconciliation_for(view: View, report: Report) -> Summary | None:
 def add_reconciliation(sheets: Sheets, view: View, report: Report) -> None:
     if (summary := reconciliation_for(view, report)) is None:
         return
-    columns = [SheetColumn("Figure", width=46), _CURRENCY, SheetColumn("Lines", "count")]
+    columns = [SheetColumn("Figure", width=46), CURRENCY, SheetColumn("Lines", "count")]
     sheets.add("Reconciliation", [*columns, SheetColumn("Amount", "money")], _figures(summary))
     states = literals(state for listed in OPEN_LISTS for state in listed.states)
     _, lines = stream(

@@ -36,6 +36,9 @@ class SheetColumn(NamedTuple):
     width: int | None = None
 
 
+CURRENCY = SheetColumn("Currency", width=12)
+
+
 class Sheets:
     def __init__(self, workbook: Any) -> None:
         self._workbook = workbook

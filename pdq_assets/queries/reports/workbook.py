@@ -18,14 +18,13 @@ from pdq_assets.queries.reports.lines import Line, report_lines
 from pdq_assets.queries.reports.management import Report
 from pdq_assets.queries.reports.opening import ComparisonTable, against_label
 from pdq_assets.queries.reports.reconciliation import add_reconciliation
-from pdq_assets.queries.reports.sheets import MAX_COLUMNS, SheetColumn, Sheets
+from pdq_assets.queries.reports.sheets import CURRENCY, MAX_COLUMNS, SheetColumn, Sheets
 from pdq_resources.errors import PdqError
 from pdq_resources.sql import stream
 
 Rows = Iterator[Sequence[object]]
 
 CATEGORY = SheetColumn("Category", width=40)
-CURRENCY = SheetColumn("Currency", width=12)
 MONTH = SheetColumn("Month", "month")
 PAYEE = SheetColumn("Payee", width=40)
 SUPPLIER = SheetColumn("Supplier", width=40)

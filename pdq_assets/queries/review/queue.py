@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from pdq_assets.model.natures import IN_DOUBT
 from pdq_assets.model.scope import WHOLE, Scope
@@ -13,7 +13,10 @@ from pdq_assets.queries.review.ranking import define_gains
 from pdq_resources.errors import PdqError
 from pdq_resources.sql import MONEY, has_table, identifier, literal, literals, records
 
-KINDS = ("category", "link", "status", "twin", "nature", "supplier", "duplicate", "spot-check")
+DoubtKind = Literal[
+    "category", "link", "status", "twin", "nature", "supplier", "duplicate", "spot-check"
+]
+KINDS = get_args(DoubtKind)
 ASKING_CATEGORY = ("category", "spot-check")
 WITH_FEE = 1.05  # how much of a payout its orders may come to
 

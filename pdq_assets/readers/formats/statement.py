@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 
 from pdq_assets.readers.result import AccountBalance, ControlTotal, UnreadableFile
-from pdq_assets.readers.table import RawTable, Row, Statement, cell_text, table_of
+from pdq_assets.readers.table import RawTable, Row, StatementDetails, cell_text, table_of
 from pdq_assets.readers.values.dates import parse_date
 
 FIELDS = ("id", "paid_on", "amount", "currency", "payee", "description", "account")
@@ -39,7 +39,7 @@ def unsound(format_name: str, cause: str, place: str = "") -> UnreadableFile:
 
 
 @dataclass(frozen=True)
-class Ledger(Statement):
+class Ledger(StatementDetails):
     """A format that lists what a firm ordered or booked, and not what its bank did."""
 
     spending_columns: tuple[tuple[str, str], ...] = ()  # as in a Reading
@@ -84,9 +84,10 @@ class StatementBuilder:
     def table(self, **by_role: str) -> RawTable:
         """A ledger names, for each role, the column in which its spending is positive."""
         known = self._format_name, tuple(self._control_totals), tuple(self._balances)
+        details = Ledger(*known, tuple(by_role.items())) if by_role else StatementDetails(*known)
         return replace(
             table_of(self._rows, self._headers),
             row_word="entry",
-            statement=Ledger(*known, tuple(by_role.items())) if by_role else Statement(*known),
+            statement=details,
             notes=tuple(self.notes),
         )

@@ -73,7 +73,7 @@ class Fit(NamedTuple):
     failed: int
 
 
-class Controls:
+class ControlTotals:
     def __init__(self) -> None:
         self._stated: list[_Stated] = []
         self._checkpoints = [Sums()]  # the sums at the start, and at each total since

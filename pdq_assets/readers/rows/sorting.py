@@ -11,7 +11,7 @@ from pdq_assets.readers.columns.heading import names_payment_fields
 from pdq_assets.readers.places import marks_remedy, quoted
 from pdq_assets.readers.plan import Plan
 from pdq_assets.readers.result import UnreadableFile
-from pdq_assets.readers.rows.controls import Controls, RunningSums, Sums
+from pdq_assets.readers.rows.controls import ControlTotals, RunningSums, Sums
 from pdq_assets.readers.rows.row_text import RowText
 from pdq_assets.readers.rows.suspects import Suspect
 from pdq_assets.readers.values.amounts import signed_value
@@ -42,7 +42,7 @@ class RowSorter:
         plan: Plan,
         decimal: DecimalMark | None,
         running: RunningSums,
-        controls: Controls,
+        controls: ControlTotals,
         marks: Iterable[str],
     ) -> None:
         self._answered = {word.lower() for word in marks}

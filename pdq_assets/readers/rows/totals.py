@@ -13,7 +13,7 @@ from pdq_assets.columnar.strings import as_mask, chosen
 from pdq_assets.readers.columns.accounts import own_account
 from pdq_assets.readers.plan import Plan
 from pdq_assets.readers.result import UNMOVED, AccountBalance, ControlTotal
-from pdq_assets.readers.rows.controls import NEARLY, Controls, Fit, Sums
+from pdq_assets.readers.rows.controls import NEARLY, ControlTotals, Fit, Sums
 from pdq_assets.readers.rows.running_balance import RunningBalance
 from pdq_assets.readers.table import RowBatch
 from pdq_assets.readers.text_pass import Staged
@@ -26,7 +26,7 @@ class TableTotals:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self.controls = Controls()
+        self.controls = ControlTotals()
         self.moved: dict[str | None, Sums] = defaultdict(Sums)  # by currency
         self.unmoved: dict[str | None, Sums] = defaultdict(Sums)
         self.before_fees = Sums()

@@ -15,7 +15,7 @@ from itertools import chain
 from pdq_assets.project.layout import DateOrder, DecimalMark
 from pdq_assets.readers.places import quoted
 from pdq_assets.readers.result import UnreadableFile
-from pdq_assets.readers.schedules.grid import Entry, Grid, read_schedule
+from pdq_assets.readers.schedules.grid import Grid, GridEntry, read_schedule
 from pdq_assets.readers.schedules.periods import (
     BUDGET,
     SPAN,
@@ -50,7 +50,7 @@ def _header_score(cells: Sequence[str]) -> int:
     return filled(cells) + len(months) * (len(months) > 1) if filled(cells) > 1 else 0
 
 
-def _entries(grid: Grid) -> Iterator[Entry]:
+def _entries(grid: Grid) -> Iterator[GridEntry]:
     order = grid.date_order(grid.headers)
     months = _headed(grid, partial(month_of, order=order)) or _headed(grid, quarter_of)
     year_at, currency_at = _year_column(grid), _currency_column(grid)
@@ -94,7 +94,7 @@ def _entries(grid: Grid) -> Iterator[Entry]:
                 span, rolls_over = {SPAN: span_of(month, own if month.year else years)}, False
             day = date(month.year or _year(grid, years, rolls_over=rolls_over), month.number, 1)
             currency = _currency(grid, row, cells, at, currency_at)
-            yield Entry(row, day, amount, currency, others | span)
+            yield GridEntry(row, day, amount, currency, others | span)
 
 
 def _headed(grid: Grid, read: Callable[[str], Month | None]) -> dict[int, Month]:

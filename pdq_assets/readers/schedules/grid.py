@@ -31,7 +31,7 @@ MOST_CELLS = 2_000_000
 ROWS_ABOVE_A_HEADER = 30
 
 
-class Entry(NamedTuple):
+class GridEntry(NamedTuple):
     row: int
     day: date
     amount: Decimal | None
@@ -115,10 +115,10 @@ def read_schedule(
     output: Path,
     *,
     header_score: Callable[[Sequence[str]], int],
-    entries_of: Callable[[Grid], Iterator[Entry]],
+    entries_of: Callable[[Grid], Iterator[GridEntry]],
 ) -> Reading:
     """The header is the first row with the best score. Any bad cell refuses the file."""
-    entries: list[tuple[str, Entry]] = []
+    entries: list[tuple[str, GridEntry]] = []
     with within(name), closing(Scratch()) as scratch:
         tables = open_tables(path, layout.format, scratch)
         plans, notes = plan_tables(
@@ -177,7 +177,7 @@ def _grid(plan: Plan, layout: Layout, name: str, score: Callable[[Sequence[str]]
     return Grid(plan, layout, titles, headers, body)
 
 
-def _write(entries: Sequence[tuple[str, Entry]], others: Sequence[str], output: Path) -> None:
+def _write(entries: Sequence[tuple[str, GridEntry]], others: Sequence[str], output: Path) -> None:
     parts, found = zip(*entries, strict=True)
     columns = {
         "ordinal": pa.array(range(len(found)), pa.int64()),

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pdq_assets.project.layout import DateOrder, DecimalMark, Layout
 from pdq_assets.readers.result import Reading, UnreadableFile
-from pdq_assets.readers.schedules.grid import Entry, Grid, read_schedule
+from pdq_assets.readers.schedules.grid import Grid, GridEntry, read_schedule
 from pdq_assets.readers.schedules.periods import month_of
 from pdq_assets.readers.values.amount_column import only_mark
 from pdq_assets.readers.values.amounts import shape_of
@@ -47,7 +47,7 @@ def _header_score(cells: Sequence[str]) -> int:
     return filled(cells) if filled(cells) == sum(map(is_wording, cells)) > 1 else 0
 
 
-def _entries(grid: Grid, *, is_ecb: bool) -> Iterator[Entry]:
+def _entries(grid: Grid, *, is_ecb: bool) -> Iterator[GridEntry]:
     columns = range(len(grid.headers))
     dated = [at for at in columns if grid.mostly(at, lambda v: _day(v) and not is_number(v))]
     serial = (at for at in columns if grid.mostly(at, _day))
@@ -83,7 +83,7 @@ def _entries(grid: Grid, *, is_ecb: bool) -> Iterator[Entry]:
                     place=f"row {row}",
                     remedy="Keep one rate for each currency and day.",
                 )
-            yield Entry(row, day, None, currency, {RATE: f"{rate.normalize():f}", BASE: base})
+            yield GridEntry(row, day, None, currency, {RATE: f"{rate.normalize():f}", BASE: base})
 
 
 def _day(cell: str, order: DateOrder | None = None) -> date | None:

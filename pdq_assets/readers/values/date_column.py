@@ -11,10 +11,9 @@ import pyarrow.compute as pc
 
 from pdq_assets.columnar.arrays import Integers, Mask
 from pdq_assets.columnar.strings import encoded
-from pdq_assets.project.layout import DateOrder
+from pdq_assets.project.layout import DATE_ORDERS, DateOrder
 from pdq_assets.readers.values.dates import EPOCH, TIME_OF_DAY, DateCell, parse_date
 
-_ORDERS: tuple[DateOrder, ...] = ("day-first", "month-first", "year-first")  # as in a DateCell
 _MANY_DISTINCT = 2_000
 # Up to this share of dates may fit only the other order, and be taken for slips.
 _SLIPS = 0.02
@@ -73,7 +72,7 @@ class DateEvidence:
         if cell.separator is not None and cell.is_date:
             self.counts[cell] += count
             self.examples.setdefault(cell, (row, text))
-            for order, day in zip(_ORDERS, cell[:3], strict=True):
+            for order, day in zip(DATE_ORDERS, cell[:3], strict=True):
                 self._readable[order] += count if day else 0
 
     def possible_orders(self, preferred: DateOrder | None = None) -> list[DateOrder]:

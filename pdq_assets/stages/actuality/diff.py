@@ -11,6 +11,7 @@ from pdq_assets.stages.actuality.proposal import PROPOSED, try_rules
 from pdq_resources.sql import count, records
 
 CHANGES = "rule_changes"
+ALL_CHANGES = f"SELECT * EXCLUDE (row_id) FROM {CHANGES} ORDER BY row_id"
 
 # Rows that have had no verdict yet are new, not changed.
 _JUDGED_ANEW = f"""
@@ -112,3 +113,9 @@ def diff_rules(view: View, text: str) -> RulesDiff:
         [Movement(**movement) for movement in records(connection, _MOVEMENTS)],
         [BrokenCase(**case) for case in broken],
     )
+
+
+def largest_changes(limit: int, *, only_orders: bool = False) -> str:
+    """A query of the table CHANGES."""
+    wanted = "role = 'orders'" if only_orders else "true"
+    return f"FROM {CHANGES} WHERE {wanted} ORDER BY abs(amount) DESC, row_id LIMIT {limit}"

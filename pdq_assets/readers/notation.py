@@ -35,7 +35,7 @@ _DECIMAL_MARKS: tuple[DecimalMark, ...] = (".", ",")
 
 
 @dataclass(frozen=True)
-class Conventions:
+class Notation:
     dates: DateOrder
     decimal: DecimalMark | None
     signs: Signs
@@ -43,8 +43,8 @@ class Conventions:
 
 
 @dataclass
-class Settlement:
-    """Works out one table's conventions. Where it cannot, it keeps the doubt and takes any."""
+class NotationFinder:
+    """Works out one table's notation. Where it cannot, it keeps the doubt and takes any."""
 
     plan: Plan
     settings: Format
