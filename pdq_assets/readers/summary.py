@@ -271,7 +271,7 @@ def _notes(each: TextPass) -> Iterable[str]:
         return
     for what, count in (+each.sorter.remarks).items() if each.sorter else ():
         yield f"{what}: {count:,}"
-    yield from each.convention_notes
+    yield from each.notation_notes
     yield from each.marker.notes()
     fee = each.plan.mapping.fee
     is_settled = each.totals.fit.held and not each.totals.fit.failed

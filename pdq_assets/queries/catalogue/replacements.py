@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from pdq_assets.model.view import View
+from pdq_assets.stages.payments.fields import MATCHED_FIELDS
 from pdq_resources.sql import count, records
 
 PAGE_ROWS = 50
 
-_FIELDS = ("id", "paid_on", "amount", "currency", "payee", "description", "account")
-_COMPARED = (*_FIELDS, "own_category", "other")
+_COMPARED = (*MATCHED_FIELDS, "own_category", "other")
 _SHOWN = ("payment", "delivery", "file", "row", *_COMPARED)
 
 Row = dict[str, Any]
@@ -57,6 +57,6 @@ def _compared(was: Row, now: Row | None) -> Replacement:
 
 
 def _cells(row: Row) -> Row:
-    own = {"date" if name == "paid_on" else name: row[name] for name in _FIELDS}
+    own = {"date" if name == "paid_on" else name: row[name] for name in MATCHED_FIELDS}
     others = {header: cell for header, cell in (row["other"] or {}).items() if cell}
     return others | own | {"category": row["own_category"]}
