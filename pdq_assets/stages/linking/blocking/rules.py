@@ -7,10 +7,13 @@ from pdq_assets.columnar.groups import distinct, factorise, group_rank
 from pdq_assets.columnar.hashing import mix
 from pdq_assets.stages.linking.features.neighbours import nearest
 from pdq_assets.stages.linking.features.records import Records
+from pdq_assets.stages.linking.parameters import LAG_EDGES
 from pdq_assets.stages.linking.scoring.comparisons import Comparer
+from pdq_assets.stages.linking.scoring.match_weights import lag_bins
 
 CROWDED_REACH = 3
 BUSY_DAY = 100  # payouts
+RARE_LAG = 5e-5  # the share of links that are paid just so many days later
 LEAST_LINKING = 0.003  # numbers with a lower m-probability are not blocked on
 
 RowPairs = tuple[Ints, Ints]
@@ -53,11 +56,15 @@ def loose_candidates(
     name, (writer, word) = records.similarity.name[named], records.similarity.all_words(payout)
     party, (alias_of, alias) = comparer.parties.party[order], comparer.parties.aliases(payout)
     lacks = np.where(left == 0, records.amount, left)[alias_of]
-    blocks = [
-        _block_on_numbers(comparer, unsettled, reach),
+    by_text = [
         same(unsettled, mix(records.payee, records.words), reach),
         same(unsettled & (records.payee != 0), records.payee, reach),
         _join(named, name, writer, word, day, max(reach // 2, 2)),
+        _join(order, party, alias_of, alias, day, reach),
+    ]
+    blocks = [
+        *(_in_time(comparer, *pairs) for pairs in by_text),
+        _block_on_numbers(comparer, unsettled, reach),
         _join(
             named,
             mix(name, records.money[named]),
@@ -66,7 +73,6 @@ def loose_candidates(
             day,
             few + 1,
         ),
-        _join(order, party, alias_of, alias, day, reach),
         _join(order, mix(party, records.amount[order]), alias_of, mix(alias, lacks), day, few),
     ]
     if reach > CROWDED_REACH:
@@ -81,6 +87,13 @@ def loose_candidates(
         amount = mix(np.where(side, left, records.amount), records.currency)
         blocks.append(same(unsettled & lacking, amount, reach))
     return _keys(blocks)
+
+
+def _in_time(comparer: Comparer, order: Ints, payout: Ints) -> RowPairs:
+    """Those that are paid after a usual time. No likeness of text makes up for any other."""
+    day, per_day = comparer.records.day, comparer.model.lags.max(axis=0) / np.diff(LAG_EDGES)
+    is_usual = per_day[lag_bins(day[payout] - day[order])] > RARE_LAG
+    return order[is_usual], payout[is_usual]
 
 
 def _block_on_numbers(comparer: Comparer, wanted: Mask, reach: int) -> RowPairs:

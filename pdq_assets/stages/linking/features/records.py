@@ -27,7 +27,7 @@ from pdq_resources.sql import Connection
 T = TypeVar("T", bound=Columns)
 
 CHARACTERS_PER_READ = 1_000_000
-MAX_TEXT_LENGTH = 200_000
+MAX_TEXT_LENGTH = 1_000_000
 MOST_WORDS = 60  # of a description are compared. Its numbers count wherever they stand.
 _DAY = "(paid_on - DATE '0001-01-01')::INTEGER"
 
