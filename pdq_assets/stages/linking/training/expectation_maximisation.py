@@ -40,6 +40,10 @@ def estimate_parameters(records: Records, budget: SearchBudget) -> tuple[Paramet
     for passes in range(MOST_PASSES):
         if passes or open_orders:
             comparer = Comparer(records, u, model)
+            # People's links move the model further, so pairs that were ruled out get a new trial.
+            if len(records.linked):
+                matching, _, _ = match_with_counts(comparer, budget, None)
+                matching, _, _ = match_with_counts(comparer, budget, matching)
             matching, weights, expected = match_with_counts(comparer, budget, matching)
         model = defaults()
         fit_link_rates(model, comparer, matching, expected)
