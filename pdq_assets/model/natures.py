@@ -1,9 +1,9 @@
 """What each row is: the recorded natures, overlaid with people's decisions."""
 
 from pdq_assets.model.splits import chosen_categories
+from pdq_assets.readers.result import UNMOVED
 from pdq_resources.sql import MONEY, literals, no_rows
 
-UNMOVED = ("pending", "cancelled", "memo")
 NOT_PAYMENTS = ("transfer", *UNMOVED)  # never linked, and never learnt from
 NATURE_NAMES = ("spending", "refund", "income", *NOT_PAYMENTS)
 

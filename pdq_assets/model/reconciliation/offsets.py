@@ -1,17 +1,18 @@
 """Rows of one side that cancel each other: an invoice and its credit note, or a returned payout."""
 
+from pdq_assets.model.numbers import digits_sql
 from pdq_assets.model.reconciliation.netting import net_in_turn
 from pdq_resources.sql import Connection
 
 # A number that more of a party's rows hold is an account's or a contract's, not an invoice's.
 MOST_HOLDERS = 3
 
-# INV-06104 is also written 6104. Years, dates and amounts name no invoice.
-_NUMBERS = r"""list_filter([
-    ltrim(regexp_replace(word, '\D+', '', 'g'), '0')
-    FOR word IN regexp_extract_all(coalesce({}, ''), '[^\s,;()]*\d[^\s,;()]*')
+# Years, dates and amounts name no invoice.
+_NUMBERS = rf"""list_filter([
+    {digits_sql("word")}
+    FOR word IN regexp_extract_all(coalesce({{}}, ''), '[^\s,;()]*\d[^\s,;()]*')
     IF NOT regexp_full_match(word, '\W*((19|20)\d\d|\d\d?[./]\d\d?[./]\d+|\d+\.\d\d)\W*')
-], lambda number: len(number) >= {})"""
+], lambda number: len(number) >= {{}})"""
 
 
 def offset(connection: Connection, role: str, balances: str) -> None:
@@ -65,7 +66,7 @@ def _quoted(role: str) -> str:
             SELECT payment, party, '=' || id FROM alike WHERE amount < 0
         ), debits AS (
             SELECT payment, party, 2 AS rank,
-                unnest(['=' || id, ltrim(regexp_replace(id, '\\D+', '', 'g'), '0')]) AS number
+                unnest(['=' || id, {digits_sql("id")}]) AS number
             FROM sides WHERE role = '{role}' AND amount > 0
                 AND party IN (SELECT party FROM credits)
             UNION ALL

@@ -1,5 +1,7 @@
 """SQL for the numbers that may be a payment's invoice number, and for how two of them compare."""
 
+from pdq_assets.model.numbers import digits_sql
+
 _INVOICE = "invoice|inv|bill|rechnungs?|facture?a?|fattura|fatura|faktura|factuur|notafiscal|nf"
 _INVOICE += "|счет|счёт|счета|счету|рахунок|рахунку"
 _NUMBER = "no|nr|num|number|numbers|nummer|numero|номер|id|ref|reference|n"
@@ -48,9 +50,9 @@ nullif(regexp_extract(lower(concat(description, ' ', id)), '{_PERIOD}', ['month'
 """
 
 # Of a `number`.
-FORMS = r"""
+FORMS = rf"""
 regexp_replace(number, '[^\pL\d]', '', 'g') AS compact,
-ltrim(regexp_replace(number, '\D', '', 'g'), '0') AS digits,
+{digits_sql("number")} AS digits,
 regexp_extract(compact, '^\D*') AS prefix, regexp_extract(compact, '\D*$') AS suffix
 """
 

@@ -6,13 +6,14 @@ from decimal import Decimal
 from itertools import compress
 from typing import NamedTuple
 
-from pdq_assets.model.natures import IN_DOUBT, UNMOVED
+from pdq_assets.model.natures import IN_DOUBT
 from pdq_assets.model.query import EVERYTHING, Query
 from pdq_assets.model.view import View
 from pdq_assets.project.money import grouped
 from pdq_assets.project.wording import counted
 from pdq_assets.queries.reports.tallies import FIGURE, tallied
 from pdq_assets.queries.reports.totals import Figure
+from pdq_assets.readers.result import UNMOVED
 from pdq_assets.stages.checks.statements import described
 from pdq_resources.sql import MONEY, literals
 

@@ -5,6 +5,7 @@ from datetime import date
 
 import pyarrow as pa
 
+from pdq_assets.model.numbers import long_numbers_sql
 from pdq_assets.stages.linking.inference.thresholds import DOUBTED
 from pdq_assets.stages.linking.inputs import IMPLIED_DAYS
 from pdq_assets.stages.linking.wording import OTHER_CURRENCY, RATE
@@ -17,10 +18,7 @@ TOLERANCE = 0.08  # for a bank's spread and fee, and for the days between two ra
 SMALLEST_PART = 0.1  # a smaller payout is more likely a fee than an instalment
 
 IS_FOREIGN = f"contains(reason, '{OTHER_CURRENCY}')"
-_NUMBERS = r"""[
-    number FOR number IN regexp_extract_all(concat_ws(' ', id, description), '\d{4,}')
-    IF number !~ '(19|20)\d\d'
-]"""
+_NUMBERS = long_numbers_sql("concat_ws(' ', id, description)")
 
 
 def at_exchange_rates(connection: Connection, links: str, new: str, find_rate: RateFinder) -> str:

@@ -1,5 +1,6 @@
 """The table `entries`: the rows that may be paired, with what their text gives away."""
 
+from pdq_assets.model.numbers import long_numbers_sql
 from pdq_assets.project.headers import header_key
 from pdq_assets.readers.formats.references import END_TO_END_ID, IS_RETURN
 from pdq_assets.readers.words.months import MONTHS
@@ -59,10 +60,7 @@ def define_entries(connection: Connection) -> int:
 
         CREATE TABLE chosen AS
         SELECT * EXCLUDE (written), regexp_replace(written, '\d{{4,}}', '0000', 'g') AS wording,
-            [
-                number FOR number IN regexp_extract_all(written, '\d{{4,}}')
-                IF len(number) > 4 OR number NOT BETWEEN '2010' AND '2049'  -- a year ties nothing
-            ] AS numbers
+            {long_numbers_sql("written")} AS numbers
         FROM (
             SELECT row_id, source, role, delivery, paid_on, currency, abs(amount) AS size,
                 amount < 0 AS is_credit, is_statement, is_card, money_in, counterparty_account,

@@ -4,6 +4,7 @@ A trait is a value in one of an order's columns, or a number in its description.
 orders that have one trait, on one day, in one month or at any time.
 """
 
+from pdq_assets.model.numbers import digits_sql
 from pdq_assets.stages.linking.features.frequencies import currency_sql
 from pdq_assets.stages.linking.parameters import FEE
 from pdq_assets.stages.linking.wording import OTHER_CURRENCY
@@ -35,7 +36,7 @@ _FIGURES = rf"""[
     FOR figure IN regexp_extract_all(left(coalesce(description, ''), 500), '\b\d{{1,5}}[.,]\d\d\b')
 ]"""
 # PR-2025/07 is named by 202507, and a trait without digits by itself.
-_NAME = r"""coalesce(nullif(ltrim(regexp_replace(value, '\D', '', 'g'), '0'), ''), lower(value))"""
+_NAME = f"coalesce(nullif({digits_sql('value')}, ''), lower(value))"
 # Of the groups that hold the same orders, the one that is easiest to put into words.
 _PLAINEST = """trait <> 0 OR period <> 'day', trait = 0, period <> 'millennium', "group" """
 
