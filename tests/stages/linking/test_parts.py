@@ -174,3 +174,39 @@ def test_a_payout_has_one_part_which_borrows_the_order_that_it_quotes(surveyed):
     [part] = [e["part"] for e in rows if e["payment"] == "to a factor" and e["is_own"]]
     [order] = [e for e in rows if e["payment"] == "factored" and e["part"] == part]
     assert not order["is_own"]
+
+
+def test_one_chance_match_does_not_make_two_suppliers_one_party():
+    orders, payouts = [], []
+    for payee, first in (("Alder Roofing", 100), ("Birch Catering", 300)):
+        for n in range(first, first + 6):
+            orders.append(row(f"o{n}", START, f"{n}.17", payee))
+            payouts.append(row(f"p{n}", START, f"{n}.17", payee))
+    orders += [row(f"euro{n}", START, 900 + n, "Cedar Imports") for n in range(6)]
+    payouts.append(row("stray", START, 900, "Alder Roofing"))
+    connection = Books(orders, payouts).connection
+    prepare_partitions(connection, "legs")
+    party = dict(
+        connection.sql("SELECT payment, party FROM sort_keys JOIN legs USING (row_id)").fetchall()
+    )
+    assert party["o100"] == party["p101"]
+    assert len({party["o100"], party["o300"], party["euro1"]}) == 3
+
+
+def test_a_contract_s_number_ties_each_month_s_payout_to_its_order():
+    """Its supplier has no other orders, so the number is on all of them."""
+    orders, payouts = [], []
+    for n in range(1500):
+        day, amount, payee = START + timedelta(n // 4), f"{100 + 7 * n}.35", f"Shop {n % 40}"
+        number = str(500_000 + 137 * n)
+        if n % 7 != 0:
+            orders.append(row(f"o{n}", day, amount, payee, f"Invoice {number}"))
+        if n % 7 != 1:
+            payouts.append(row(f"p{n}", day + timedelta(n % 30), amount, payee, number))
+    for month in range(12):
+        day = START + timedelta(30 * month)
+        text = f"Invoice {881_200 + month}, contract 773450"
+        orders.append(row(f"rent{month}", day, 1250, "Yew Estates", text))
+        payouts.append(row(f"paid{month}", day + timedelta(14), 1250, "YEW ESTATES", "773450"))
+    found = Books(orders, payouts).train().link().accepted
+    assert found.keys() >= {(f"rent{month}", f"paid{month}") for month in range(12)}
