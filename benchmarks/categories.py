@@ -197,7 +197,7 @@ def _earlier_stages(root: Path) -> str:
 
 
 def _categorise(root: Path) -> str:
-    sys.modules["sklearn"] = None  # type: ignore[assignment]  # as the `pdq` script has it
+    sys.modules["sklearn"] = None  # as the `pdq` script has it
     started = time.process_time()
     categorise_payments(Project(root))
     peak_kb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

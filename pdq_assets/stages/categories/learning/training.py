@@ -70,8 +70,10 @@ def train(labelled: pa.Table, unverified: pa.Table) -> CategoryModel:
 def _fit_reranker_and_calibration(examples: Examples) -> tuple[Reranker, Calibration, HeldOut]:
     periods = list(_backtests(examples))
     # One reranker learns from every period, and one more from all but each fold.
-    taught = [[p for at, p in enumerate(periods) if at not in f] for f in [[], *_folds(periods)]]
-    reranker, *by_fold = on_cores(partial(_fit_reranker, examples), taught, MOST_THREADS)
+    others = ([p for at, p in enumerate(periods) if at not in fold] for fold in _folds(periods))
+    reranker, *by_fold = on_cores(
+        partial(_fit_reranker, examples), [periods, *others], MOST_THREADS
+    )
     period, rows, predicted, probabilities = _cross_validate(by_fold, periods)
     labels = examples.labels[rows]
     weights = discount_bursts(period, labels, predicted, probabilities)
