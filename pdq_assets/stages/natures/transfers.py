@@ -317,7 +317,11 @@ def find_lone_legs(connection: Connection) -> None:
             'it reads as a move to or from an own account, but no other leg is loaded' AS reason
         FROM {legs} AS leg
         WHERE NOT money_in AND (is_statement OR payee_key IS NULL) AND (
-            is_telling
+            is_telling OR is_moving
+            -- The party of other transfers is the firm itself.
+            OR (is_stranger AND party <> [] AND party[:2] IN (
+                SELECT party[:2] FROM legs JOIN paired USING (row_id) WHERE is_sure OR is_namesake
+            ))
             OR (is_credit AND NOT is_outward AND (is_card OR says_repayment OR says_payment))
             OR (has_clue AND (says_transfer OR counterparty_account IS NOT NULL) AND EXISTS (
                 FROM (SELECT numbers AS own_numbers FROM accounts) AS other

@@ -186,12 +186,17 @@ def test_unequal_legs_with_other_names_are_asked_about_and_keep_their_fee(desk):
         2025-02-10,Pehmuste,-3000.00
         2025-03-10,Nova GmbH Umbuchung,-1000.00
         2025-04-10,Eibe,-500.00
+        2025-05-12,Nova GmbH,-250.00
+        2025-06-12,Fir Ltd transfer to account 99887766,-100.00
     """
     add(desk, "giro", rows, currency="EUR")
     add(desk, "york", "2025-01-11,Nova Inc,2190.40\n2025-04-11,Linde,131.77", currency="USD")
     add(desk, "zweit", "2025-02-11,Nova,2985.00\n2025-03-11,Überweisung,987.50", currency="EUR")
     desk.refresh()
-    assert set(doubts(desk)) == {"Kwikpay 88372", "Pehmuste"}
+    assert set(doubts(desk)) == {
+        *("Kwikpay 88372", "Pehmuste", "Nova GmbH"),
+        "Fir Ltd transfer to account 99887766",
+    }
     for text in doubts(desk):
         desk.pdq("set-nature", by_text(desk)[text]["payment"], "transfer")
     assert spent(desk) == {"EUR": 15 + 12.5 + 500}
