@@ -45,6 +45,8 @@ def retrain_if_due(view: View) -> None:
     last, adopted = latest(project, ModelTrained, subject=PURPOSE), adopted_model(project, PURPOSE)
     in_labels, tally = _count_labels(view, Evaluation.of(last.event).through if last else 0)
     labels, unverified = tally.labels, min(tally.orders - tally.labels, SAMPLED)
+    if not (labels or last):
+        return
     in_use = Evaluation.of(adopted.event) if adopted and adopted.event.object else None
     # A model that cannot be read, or gives a category that no label has any more, has to go.
     must_go = in_use and (in_use.format != VERSION or set(in_use.known_categories) - in_labels)

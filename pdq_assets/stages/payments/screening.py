@@ -34,16 +34,19 @@ def screen(
     near = _numbers(
         connection, "SELECT DISTINCT delivery FROM days SEMI JOIN shared USING (role, paid_on)"
     )
-    _mark(
-        connection,
-        rows_of([file for file in compared if file.number in near]),
-        f"(FROM {earlier} WHERE {among('delivery', near) if near else 'false'})",
-    )
-    found = _sharing(connection, "marks", "kinship", "delivery")
-    # Rows of files with other columns may be the same payments though they share no text.
-    if count(connection, "(SELECT DISTINCT filled FROM shapes)") > 1:
-        found |= _sharing(connection, "(FROM marks JOIN shapes USING (delivery))", "sum", "filled")
-    connection.execute("DROP TABLE marks")
+    found: set[int] = set()
+    if near:
+        _mark(
+            connection,
+            rows_of([file for file in compared if file.number in near]),
+            f"(FROM {earlier} WHERE {among('delivery', near)})",
+        )
+        found |= _sharing(connection, "marks", "kinship", "delivery")
+        # Rows of files with other columns may be the same payments though they share no text.
+        if count(connection, "(SELECT DISTINCT filled FROM shapes)") > 1:
+            shaped = "(FROM marks JOIN shapes USING (delivery))"
+            found |= _sharing(connection, shaped, "sum", "filled")
+        connection.execute("DROP TABLE marks")
     for source in {file.source for file in compared if contracts[file.source].contract.key}:
         keys = _both(
             f"delivery, {contract_key(contracts[source].contract.key_columns)} AS key",
