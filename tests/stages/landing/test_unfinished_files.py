@@ -10,6 +10,8 @@ from pdq_assets.stages.landing import stage
 from pdq_resources.errors import PdqError
 from tests.desk import HEADER
 
+pytestmark = pytest.mark.usefixtures("counting_only")
+
 START, REST = f"{HEADER}\nB,2024-02-15,132", "54.67,Birch,Desks\n"
 
 
