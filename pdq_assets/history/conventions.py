@@ -10,7 +10,7 @@ def written_conventions(project: Project) -> Conventions:
 
 
 def conventions_of(project: Project, published: Entry[Published] | None) -> Conventions:
-    """A publication that recorded none has those of the first that did."""
+    """The first release recorded none, so its publications take those of the next that did."""
     if published and published.event.conventions:
         return published.event.conventions
     later = replay(project, Published, after=published.seq if published else 0)

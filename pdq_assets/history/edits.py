@@ -31,6 +31,6 @@ def notice_edited_settings(project: Project) -> None:
     """pdq.yaml needs no adopting, so an edit by hand is recorded when a run first uses it."""
     last = latest(project, SettingsSaved, subject=SETTINGS_FILE)
     text = project.text_of(SETTINGS_FILE)
-    # They differ in a process that began before the last edit, and on a worker.
+    # A worker, or a process that began before the last edit, is not using the folder's text.
     if text == project.settings_text and (last is None or last.event.digest != digest(text)):
         record_saves(project, {SETTINGS_FILE: text})

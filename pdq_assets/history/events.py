@@ -550,8 +550,8 @@ class RunFailed(Event):
     TYPE = "run.failed"
     run: str
     fault: str = ""
-    # In its place, if the run could not start. That quotes no cell, so it is always in the log
-    # itself: the store may be what was refused.
+    # Set in place of `fault` if the run could not start. A `fault` may quote a cell, and so may be
+    # kept in the object store. This never is, since the store may be what the run was refused.
     refusal: str = ""
 
     @property

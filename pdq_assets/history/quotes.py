@@ -30,7 +30,7 @@ _HIDES_ALL = MaskingPolicy(
 
 
 def payloads_to_log(project: Project, events: Sequence[Event]) -> list[str]:
-    # It is itself read from the log.
+    # Imported here to break a cycle: the policy is itself read from the log.
     from pdq_assets.history.sensitive import masking_policy
 
     texts = [event.model_dump_json() for event in events]

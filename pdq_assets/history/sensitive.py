@@ -82,7 +82,10 @@ def with_past_marks(project: Project, contracts: Contracts, models: Models) -> d
 
 
 def _unmapped_paths(source: str, contract: Contract, versions: Sequence[Models]) -> list[str]:
-    """A mark is lifted by clearing it while the field is mapped, or by an open `sensitivity`."""
+    """Fields that fed a sensitive attribute and are no longer mapped to it. They stay masked.
+
+    To unmask one, clear the mark while it is still mapped, or give it an open `sensitivity`.
+    """
     marks: dict[tuple[str, str, str], bool] = {}
     for models in versions:
         now = {(f.path, f.model, f.target): f.is_sensitive for f in mapped_fields(source, models)}

@@ -140,6 +140,6 @@ def _standing(said: Sequence[Said], recorded: Mapping[str, str]) -> list[Said]:
 
 
 def _named(groups: _Groups, preferred: Iterable[str]) -> dict[str, str]:
-    """A group goes by the first of these that it holds."""
+    """For each name, what its group is called: its member that comes first in `preferred`."""
     names: dict[int, str] = {}
     return {name: names.setdefault(id(groups.of(name)), name) for name in preferred}

@@ -38,7 +38,8 @@ from pdq_sensors.chores import chore_sensor
 from pdq_sensors.schedules import source_schedule
 
 DECISION_SETTLE_SECONDS = 0.3
-# Just under two of Dagster's rounds. A tick sees only the sources that it began with.
+# How long a sensor's tick goes on looking for work. Dagster starts ticks on a five-second beat, so
+# this ends just before one. A longer tick would be slow to notice a new source.
 TICK_SECONDS = 9.5
 # The UI keeps every line; a terminal needs only what went wrong.
 QUIET = {"loggers": {"console": {"config": {"log_level": "WARNING"}}}}

@@ -98,7 +98,7 @@ def _faults(project: Project, run: Attempt) -> list[str]:
 
 
 def _is_asked_for(project: Project, started: int) -> bool:
-    """A run takes in the files that were sent while it was starting."""
+    """Whether another run is wanted. Files sent since this one began may have landed in it."""
     sent = latest(project, events.FilesSent)
     if sent and sent.seq > started and not happened(project, events.FileLanded, after=sent.seq):
         return True
@@ -107,7 +107,7 @@ def _is_asked_for(project: Project, started: int) -> bool:
 
 
 def _has_edits(project: Project, finished: events.RunFinished) -> bool:
-    """Not to the rules, which are adopted on their own page."""
+    """Edited rules do not count here, since they are adopted on their own page."""
     return bool(
         review_contracts(project).edited
         or models_are_edited(project)

@@ -50,7 +50,7 @@ def main() -> None:
                     if os.getppid() != parent:
                         return
                     time.sleep(LOOK_SECONDS)
-                # Meanwhile, a person may have changed the warehouse, or rebuilt it.
+                # Another process's run, such as `pdq rebuild`, may have outdated what dbt parsed.
                 is_stale = happened(project, RunStarted, after=seen)
                 _carry_out(project, instance, waiting[0], None if is_stale else dbt)
 
@@ -77,7 +77,7 @@ def _carry_out(
             dbt = dbt if project.settings == earlier.settings else None
             job = build_definitions(project, dbt=dbt).get_repository_def().get_job(run.job_name)
         events = execute_run_iterator(InMemoryJob(job), run, instance)
-    except Exception as error:  # or the run would be taken up again, for ever
+    except Exception as error:  # a run left as starting would be taken up again, for ever
         instance.report_run_failed(run, str(error))
         return
     with _cancellable(instance, run):

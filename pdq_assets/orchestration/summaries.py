@@ -80,7 +80,7 @@ def batch_summary(
     Rows and money are totalled for each value of the expression `label`. The money is that of the
     `payment` for which `joined_on` holds, where the table has none.
     """
-    # People overrule all that a stage records, but for the files' own rows.
+    # Decisions are laid over every table but the files' own rows, so they change its version.
     overlaid = () if table is ROWS else (Decision, DecisionUndone)
 
     def summarise(project: Project) -> StageSummary:

@@ -14,17 +14,18 @@ from pdq_resources.pool import Pool
 
 # With less than this for each thread, a sort or a join can fail instead of spilling.
 MEMORY_MB_A_THREAD = 250
-# After longer work it is closed, as a new start then costs next to nothing.
+# A database is lent again only after work this brief. Beside longer work, a start costs nothing.
 BRIEF_CPU_SECONDS = 1
-# Those that pdq changes and that outlast a connection.
+# The settings that pdq changes and that outlast a connection. List any new one here, or it would
+# pass to the database's next user.
 SHARED_SETTINGS = ("threads", "disabled_optimizers", "write_buffer_row_group_count")
 
 _STATE = f"""
     SELECT count(*), {", ".join(f"current_setting('{name}')" for name in SHARED_SETTINGS)}
     FROM duckdb_databases()
 """
-# DuckDB refuses the first once it has spilled, or its configuration is locked. Setting the memory
-# limit, even as it was, makes it hand back to the system what the tables took.
+# The first statement fails if the database has spilled or its configuration is locked, and it is
+# then closed instead. The last, though it changes nothing, hands memory back to the system.
 _EMPTY = """
     SET temp_directory = '';
     ATTACH ':memory:' AS spare; USE spare; DETACH memory;

@@ -404,7 +404,7 @@ def recorded_kind(action: str) -> Kind:
 
 
 def as_typed(decision: PaymentDecided) -> str | None:
-    """Its value."""
+    """The decision's value, as a person would type it."""
     kind = KINDS.get(decision.action)
     return kind.typed(decision.value) if kind and decision.value else decision.value
 

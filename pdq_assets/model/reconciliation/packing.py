@@ -66,14 +66,17 @@ def keep(view: View) -> None:
 
 
 def _is_sensitive(view: View) -> bool:
-    """Only the object store and the warehouse may hold such values. Reasons quote ids."""
+    """Whether the lines may hold a sensitive value, which must not be written to the cache.
+
+    They hold money, and their reasons quote ids and people's explanations.
+    """
     policy = masking_policy(view.project)
     is_explained = count(view.connection, "decisions WHERE topic = 'explanation'")
     return policy.hides_money or "id" in policy.fields or bool(policy and is_explained)
 
 
 def _file(view: View) -> Path:
-    """It is named by all that `reconcile` reads."""
+    """Named by a digest of all that `reconcile` reads. Add any new input, or lines go stale."""
     project, until = view.project, view.batches_until
     tables = [table_sql(project, t, until) for t in (ROWS, NATURES, SUPPLIERS, LINKS, VERDICTS)]
     newest = project.log.read(type_names(FileEvent, ContractAdopted), until=until, last=1)

@@ -26,10 +26,10 @@ RESEND_SECONDS = 1
 
 @dataclass(frozen=True)
 class Placement:
-    """By the steps' names."""
+    """Where and when some steps run, by their names."""
 
     in_launcher: Collection[str]
-    after_the_rest: Collection[str]  # those that are ready at the same time
+    after_the_rest: Collection[str]  # each waits for the others that are ready at the same time
 
 
 @dataclass(eq=False)

@@ -28,7 +28,8 @@ class LiveFigures:
         if as_of is not None:
             return self._in_the_past(project, resolve_moment(project, as_of))
         present = self._present
-        if present is None or present.rows <= QUICK_ROWS or project.masks:  # those are not watched
+        # No thread loads a viewer's masked figures in the background, so their pages always wait.
+        if present is None or present.rows <= QUICK_ROWS or project.masks:
             present = self.load()
         present.catch_up(project)
         return present

@@ -44,7 +44,7 @@ def take_in_decisions(view: View, after: int) -> bool:
     connection = view.connection
     if not extend_decisions(view.project, connection, after, view.seq):
         return False
-    view = replace(view)  # with none of the topics that it knew before
+    view = replace(view)  # a copy, since `topics` is cached and has just changed
     define_overlaid(view)
     decided = f"SELECT topic FROM decision_history WHERE greatest(event, undone_by) > {after}"
     topics = {topic for (topic,) in connection.execute(f"{decided} GROUP BY ALL").fetchall()}

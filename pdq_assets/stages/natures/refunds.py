@@ -20,7 +20,8 @@ _SAME_PARTY = f"""(
     -- After the bank's own words for a payment.
     OR (list_contains(d.party, c.party[1]) AND d.party[-len(c.party):] = c.party)
 )"""
-# A shop is no customer. Where a bank gives no method, a card's rows have only the shop's name.
+# Whether the debit was a purchase by card, so that money back from that shop is a refund and not a
+# sale. Where a bank does not say how a row was paid, a card's rows are those with only a name.
 _BY_CARD = """(c.is_card OR (c.holder = d.holder AND (d.says_purchase OR d.says_card OR (
     c.party = d.party AND len(c.numbers || d.numbers) = 0
     AND coalesce(c.counterparty_account, d.counterparty_account) IS NULL

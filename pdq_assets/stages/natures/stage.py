@@ -90,7 +90,11 @@ def _changed_days(project: Project, connection: Connection, seen: int) -> tuple[
 
 
 def _near(days: tuple[date, date] | None, reaches: int, column: str = "paid_on") -> str:
-    """Rows within one reach may change, and they depend on those within two."""
+    """SQL for the rows within `reaches` times REACH_DAYS of these days.
+
+    A changed row can move the nature of rows within one reach. Working those out needs their own
+    partners, which lie within two.
+    """
     if days is None:
         return "true"
     margin = reaches * REACH_DAYS

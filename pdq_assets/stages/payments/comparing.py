@@ -107,7 +107,7 @@ class FileComparer:
                     yield listing, evidence, column
 
     def _inherits_correction(self, listing: Listing, other: int) -> bool:
-        """It replaces a file that corrected the other."""
+        """Whether this file replaces one that corrected `other`, and so corrects `other` too."""
         return any(
             kind == "corrects"
             and evidence.older.file.number == other

@@ -32,7 +32,9 @@ def find_groups(connection: Connection, listings: Listings) -> dict[int, int]:
 def with_groups(
     files: set[int], groups: Mapping[int, int], known: Mapping[int, Delivery], *, is_new: bool
 ) -> set[int]:
-    """These files, and those that they must be worked out with. `is_new` if none has changed.
+    """These files, and those that they must be worked out with.
+
+    `is_new` says that files were only added: none that was recorded before has changed.
 
     A person's answer about one file holds for its whole source. So groups with an answer are always
     needed, and the source's others too if an answer may have changed.

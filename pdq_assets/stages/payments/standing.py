@@ -60,7 +60,8 @@ def settle_standing(
         ),
         placed AS (
             SELECT named.*, repeated.category,
-                -- A key that a repeat has lent goes back to it when the borrower is not taken.
+                -- A key with a `-` was first a repeat's. A row that inherited it keeps it only
+                -- while its own file is taken; otherwise the repeat has it again.
                 coalesce(row_id = bearer, true) AND (taken OR NOT contains(identity, '-'))
                     AS is_bearer
             FROM named LEFT JOIN repeated USING (identity)

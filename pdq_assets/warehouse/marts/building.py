@@ -77,7 +77,7 @@ class Build:
         self._environment["PDQ_DBT_UNTESTED"] = "changes" if has_few_untested else "all"
 
     def run(self, dbt: DbtProcess, tests: Collection[str]) -> Invocation:
-        """`tests` must have all those of its marts. Any that are asked for alone are run."""
+        """`tests` must include every test of these marts. With no marts, they are always run."""
         if self._is_current and self.marts:
             return Invocation([NodeResult("test", t, "pass", _PASSED_BEFORE, 0) for t in tests], "")
         return dbt.build([*self._stale, *tests], self._environment)

@@ -11,7 +11,7 @@ from pdq_assets.internals import dbt_speed
 
 def main() -> None:
     gc.disable()  # it lives for seconds, and holds no rows
-    beside = os.environ.get("PDQ_DBT_BESIDE")  # set for a team's own project
+    beside = os.environ.get("PDQ_DBT_BESIDE")  # the mart that a team's own models go beside
     if not beside:
         dbt_speed.skip_validation()
     from dbt.cli.main import dbtRunner
