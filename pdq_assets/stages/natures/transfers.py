@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pdq_assets.project.settings import UNKNOWN_CURRENCY
-from pdq_resources.sql import MONEY, Connection, count, literals
+from pdq_resources.sql import MONEY, Connection, count, has_rows, literals
 
 # How long before or after the money left that it may be seen to arrive.
 DAYS_EARLY, DAYS_LATE = 4, 7
@@ -344,6 +344,8 @@ def _pair(
 
     A ledger and a statement may both hold the debit, so a credit has one of each role.
     """
+    if not has_rows(connection, f"{legs} WHERE is_credit"):
+        return
     ranks = " ".join(f"WHEN {test} THEN {at}" for at, (test, _) in enumerate(grounds, 1))
     wanted = [at for at, (_, why) in enumerate(grounds, 1) if why and (why != _WEAK) == is_sure]
     for _ in range(MOST_ROUNDS):
