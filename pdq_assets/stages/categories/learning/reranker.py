@@ -34,7 +34,6 @@ SETTINGS: dict[str, Any] = {
     "lambda_l2": 40,
     "feature_fraction": 0.25,
     "max_bin": 63,
-    "bin_construct_sample_cnt": 5_000,
     "use_missing": False,
     "feature_pre_filter": False,
     "force_col_wise": True,
