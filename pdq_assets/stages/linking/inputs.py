@@ -27,6 +27,9 @@ from pdq_resources.sql import count, literal
 _REFERENCES = {"eref", "invoicenumber", *map(header_key, (CREDITOR_REFERENCE, INVOICE_NUMBERS))}
 _END_TO_END = header_key(END_TO_END_ID).removesuffix("id")  # exports word it in many ways
 CREDIT_NOTE_DAYS = 90
+# Some banks' only text is a "Reference", which is read as the row's id.
+_DESCRIPTION = r"""coalesce(description,
+    if(role = 'payouts' AND regexp_matches(id, '\pL\.? \S'), id, NULL))"""
 IMPLIED_DAYS = 120  # links that are paid within so many days imply one another's rate
 
 
@@ -70,8 +73,8 @@ def _with_references(headers: Iterable[str]) -> str:
     cells = (f"nullif(other[{literal(key)}], id)" for key in sorted(keys))
     missing = [f"if(contains(description, {cell}), NULL, {cell})" for cell in cells]
     if not missing:
-        return "description"
-    return f"nullif(concat_ws('; ', {', '.join(missing)}, description), '')"
+        return _DESCRIPTION
+    return f"nullif(concat_ws('; ', {', '.join(missing)}, {_DESCRIPTION}), '')"
 
 
 def _leave_out_returns(view: View) -> None:

@@ -10,7 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from pdq_assets.columnar.arrays import Floats, Ints, expand_ranges
-from pdq_assets.stages.linking.runs.candidates import CENT, IS_SURE, MOST_CHANCE, find_candidates
+from pdq_assets.stages.linking.runs.candidates import (
+    CENT,
+    FEWEST_ORDERS,
+    IS_SURE,
+    MOST_CHANCE,
+    find_candidates,
+)
 from pdq_assets.stages.linking.runs.held_back import explain_gap
 from pdq_assets.stages.linking.wording import DAYS, RUN
 from pdq_resources.sql import Connection, records
@@ -114,6 +120,8 @@ class _Search:
             rows = rows[self.is_free[rows]]
             most_tries = allowed / run["chance"]
             ways = self._explanations(run, rows, most_tries) if len(rows) else []
+            # Holding back all but an order or two would explain any sum that an order has.
+            ways = (way for way in ways if round(way.inside.sum()) >= FEWEST_ORDERS)
             if best := min(ways, key=lambda way: way.tries, default=None):
                 self.is_free[best.row] = False
                 taken.add(run["payout_row"])
