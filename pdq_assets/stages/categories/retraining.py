@@ -34,7 +34,7 @@ FROM labels LEFT JOIN suppliers USING (payee)
 """
 
 
-class Tally(NamedTuple):
+class LabelCounts(NamedTuple):
     orders: int
     labels: int
     decided: int  # labels that people set since the last training
@@ -85,7 +85,7 @@ def retrain_if_due(view: View) -> None:
     record(project, event)
 
 
-def _count_labels(view: View, since: int) -> tuple[set[str], Tally]:
+def _count_labels(view: View, since: int) -> tuple[set[str], LabelCounts]:
     """The categories that labels have, and the counts, in one pass over the orders."""
     [(categories, *counts)] = view.connection.execute(f"""
         SELECT list(category) FILTER (category IS NOT NULL), sum(orders), sum(labels), sum(decided)
@@ -95,7 +95,7 @@ def _count_labels(view: View, since: int) -> tuple[set[str], Tally]:
             FROM {ORDERS} LEFT JOIN spellings USING (spelling) GROUP BY category
         )
     """).fetchall()
-    return set(categories or ()), Tally(*(number or 0 for number in counts))
+    return set(categories or ()), LabelCounts(*(number or 0 for number in counts))
 
 
 def _is_outgrown(last: ModelTrained, unverified: int) -> bool:
@@ -105,7 +105,7 @@ def _is_outgrown(last: ModelTrained, unverified: int) -> bool:
     return first_arrived or last.labels + unverified > 2 * (last.labels + then.unverified)
 
 
-def _enough_changed(view: View, last: ModelTrained, tally: Tally) -> bool:
+def _enough_changed(view: View, last: ModelTrained, tally: LabelCounts) -> bool:
     connection, since = view.connection, Evaluation.of(last).through
     if tally.labels <= SMALL_LABELS and tally.orders <= SMALL_ORDERS:
         return True
