@@ -27,6 +27,7 @@ def test_a_firm_with_only_statements_is_counted_right(seed, tmp_path):
         pytest.param(2034, id="a customer who quotes a credit note's number"),
         pytest.param(24065, id="wages that equal one open invoice of many"),
         pytest.param(24746, id="part payments that quote their invoice as their reference"),
+        pytest.param(28025, id="a return that equals another invoice's credit note"),
     ],
 )
 def test_a_firm_with_a_ledger_is_counted_and_reconciled_right(seed, tmp_path):

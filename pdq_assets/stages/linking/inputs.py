@@ -77,8 +77,17 @@ def _with_references(headers: Iterable[str]) -> str:
     return f"nullif(concat_ws('; ', {', '.join(missing)}, {_DESCRIPTION}), '')"
 
 
+def _numbers(text: str) -> str:
+    """Those of four digits or more, but for years."""
+    found = f"regexp_extract_all(coalesce({text}, ''), '[0-9]{{4,}}')"
+    return f"[n FOR n IN {found} IF NOT regexp_full_match(n, '20[0-4][0-9]')]"
+
+
 def _leave_out_returns(view: View) -> None:
-    """A payout that came back whole settles nothing, unless a credit note says why it did."""
+    """A payout that came back whole settles nothing, unless a credit note says why it did.
+
+    A note that quotes other numbers than the money did is of another invoice.
+    """
     view.connection.execute(
         "CREATE TABLE returns AS SELECT payment, paired FROM natures WHERE follows"
     )
@@ -86,15 +95,21 @@ def _leave_out_returns(view: View) -> None:
         view.connection.execute(f"""
             INSERT INTO unlinkable
             WITH rows AS MATERIALIZED (
-                SELECT payment, paid_on, amount FROM leg_cells WHERE role = 'payouts'
+                SELECT payment, paid_on, amount, {_numbers(_DESCRIPTION)} AS quoted FROM leg_cells
+                WHERE role = 'payouts'
                     AND payment IN (SELECT unnest([payment, paired]) FROM returns)
             )
             SELECT unnest([back.payment, paid.payment])
             FROM returns JOIN rows AS back USING (payment)
             JOIN rows AS paid ON paid.payment = paired AND paid.amount = -back.amount
-            ANTI JOIN (FROM leg_cells WHERE role = 'orders' AND amount < 0) AS note
-                ON note.amount = back.amount
-                    AND abs(note.paid_on - back.paid_on) <= {CREDIT_NOTE_DAYS}
+            ANTI JOIN (
+                SELECT paid_on, amount, {_numbers("description")} AS quoted,
+                    {_numbers("id")} AS own
+                FROM leg_cells WHERE role = 'orders' AND amount < 0
+            ) AS note ON note.amount = back.amount
+                AND abs(note.paid_on - back.paid_on) <= {CREDIT_NOTE_DAYS}
+                AND (len(note.quoted) = 0 OR len(paid.quoted) = 0
+                    OR list_has_any(note.quoted || note.own, paid.quoted || back.quoted))
         """)
 
 
