@@ -64,7 +64,7 @@ def summarise(name: str, layout: Layout, passes: Sequence[TextPass], notes: list
         control_totals=tuple(total for each in paying for total in each.totals.control_totals()),
         statement_evidence=evidence,
         spending="negative" if by_format or (evidence and not is_card_bill(paying)) else "positive",
-        spending_if_card=None if by_format or ledgers else sign_of_purchases(paying),
+        spending_if_card=sign_of_purchases(paying) if guesses and not by_format else None,
         signed_by_format=by_format is not None,
         spending_columns=ledgers[0].spending_columns if ledgers else (),
         notes=_distinct(notes),
