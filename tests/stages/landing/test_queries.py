@@ -225,7 +225,7 @@ def test_a_lost_connection_is_retried_and_no_password_is_kept(desk, ledger, monk
 def test_only_a_person_or_its_own_schedule_runs_the_query(desk, ledger, tags, extracts):
     adopt_contracts(desk.project)
     ledger.pay(1, 10)
-    landed = landed_files(Names(), "spend")
+    landed = landed_files(Names(), ["spend"])
     dg.materialize([landed], resources={"pdq_project": desk.project}, tags=tags)
     assert len(desk.rows("files")) == extracts
 
