@@ -16,14 +16,13 @@ from pdq_assets.history.journal import person, record_all
 from pdq_assets.history.runs import has_failed, headline, latest_checks
 from pdq_assets.history.sensitive import masking_policy
 from pdq_assets.history.upkeep.inventory import require_objects
-from pdq_assets.model.query import Query
 from pdq_assets.model.view import open_view
 from pdq_assets.orchestration.fault_log import recording_faults
 from pdq_assets.orchestration.pending import has_work
 from pdq_assets.project.folder import Project
 from pdq_assets.project.money import grouped
 from pdq_assets.project.wording import counted
-from pdq_assets.queries.reports.lines import report_lines
+from pdq_assets.queries.reports.lines import total_lines
 from pdq_resources.errors import PdqError, UsageError
 
 PORT = click.IntRange(1, 65535)
@@ -83,7 +82,7 @@ def _say_spending(project: Project) -> None:
     if masking_policy(project).hides_money:
         return
     with open_view(project) as view:
-        for _, currency, total, _ in report_lines(view, Query(by=())):
+        for _, currency, total, _ in total_lines(view):
             say(f"Spending: {counted(total.payments)}, {grouped(total.amount)} {currency}.")
 
 

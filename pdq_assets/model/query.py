@@ -108,9 +108,9 @@ class Query:
             tests.append(f"{found} IN ({', '.join(values)})")
         return " AND ".join(tests)
 
-    def allocations(self, view: View) -> str:
+    def allocations(self, view: View, among: str = "allocations") -> str:
         """A subquery for those that it keeps, whatever their status, converted if it says so."""
-        kept = f"(FROM allocations WHERE {self.condition(view)})"
+        kept = f"(FROM {among} WHERE {self.condition(view)})"
         return converted(view, kept, self.in_currency) if self.in_currency else kept
 
 

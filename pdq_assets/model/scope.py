@@ -1,6 +1,6 @@
 """What the view's queries read, when that is not the whole project as it was recorded."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pdq_resources.sql import Connection
 
@@ -19,6 +19,11 @@ class Scope:
     predictions: str = "recorded_predictions"
     decisions: str = "decisions"
     spellings: str = "spellings"
+    suppliers: str = "suppliers"
+
+    def without(self, *tables: str) -> "Scope":
+        """For a query that reads nothing from these. DuckDB would join them all the same."""
+        return replace(self, **{t: f"(FROM {getattr(self, t)} WHERE false)" for t in tables})
 
 
 WHOLE = Scope()

@@ -108,7 +108,7 @@ class View:
                 WHERE r.standing <> 'parked'
             ) AS overlaid
             LEFT JOIN {scope.spellings} AS spelt USING (spelling)
-            LEFT JOIN (SELECT payee AS counted_payee, supplier FROM suppliers) AS supplied
+            LEFT JOIN (SELECT payee AS counted_payee, supplier FROM {scope.suppliers}) AS supplied
                 USING (counted_payee)
             {refunded}
         )"""

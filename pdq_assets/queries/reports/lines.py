@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from pdq_assets.model.budgets import budget_grains, budget_sql, fields_needed, has_budget_for
 from pdq_assets.model.query import AS_WRITTEN, Query, value_sql
+from pdq_assets.model.scope import WHOLE
 from pdq_assets.model.view import View
 from pdq_assets.project.periods import UNITS, Period
 from pdq_assets.queries.reports.tallies import ADDED_UP, FIGURE, spent
@@ -62,6 +63,16 @@ def report_lines(view: View, query: Query) -> list[Line]:
     if query.compare or any(field.name in query.by for field in view.fields.dimensions):
         lines = _merged(query, lines)
     return _in_order(query, lines)
+
+
+def total_lines(view: View) -> list[Line]:
+    """All spending, for a caller that asks nothing else and so has no use for the tallies."""
+    payments = view.payments(WHOLE.without("predictions", "spellings", "suppliers"))
+    spending = f"""(
+        SELECT currency, amount, 1 AS allocations, NULL::VARCHAR AS split
+        FROM {payments} WHERE {view.method.counts}
+    )"""
+    return sorted(_summed(view, Query(by=()), spending), key=lambda line: line.currency)
 
 
 def totals_of(lines: Iterable[Line]) -> list[Line]:

@@ -3,6 +3,7 @@
 from pdq_assets.model.budgets import budget_sql
 from pdq_assets.model.conversion import home_currency
 from pdq_assets.model.query import Query, value_sql
+from pdq_assets.model.scope import WHOLE
 from pdq_assets.model.view import View
 from pdq_resources.sql import count, identifier, literal
 
@@ -34,6 +35,7 @@ def define_sums(view: View) -> None:
         ) AS {identifier(each.name.lower())}, """
         for each in dimensions
     )
+    allocations = view.allocations(view.payments(WHOLE.without("suppliers")))
     measures = (*_SPENT, "budget", "converted_budget")
     view.connection.execute(f"""
         CREATE TABLE sums AS
@@ -41,7 +43,7 @@ def define_sums(view: View) -> None:
             count_if(allocation = 1) AS payments, sum({paid}amount) AS amount,
             sum(if({is_converted}, amount, 0)) AS converted,
             sum(if(NOT {is_converted}, amount, 0)) AS unconverted
-        FROM {query.allocations(view)} GROUP BY ALL;
+        FROM {query.allocations(view, allocations)} GROUP BY ALL;
         {_TOTALS};
         CREATE TABLE month_end AS
         WITH sides AS (

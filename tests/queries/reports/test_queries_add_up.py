@@ -12,7 +12,7 @@ import pytest
 from pdq_assets.model.query import Query
 from pdq_assets.model.view import open_view
 from pdq_assets.queries.listings import selected_payments
-from pdq_assets.queries.reports.lines import earlier_query, report_lines, totals_of
+from pdq_assets.queries.reports.lines import earlier_query, report_lines, total_lines, totals_of
 from pdq_resources.sql import records
 from tests.desk import Desk
 
@@ -113,6 +113,12 @@ def listed(view, query, currency):
         if row["status"] == "included"
     )
     return sum(amount for code, amount in figures if code == currency)
+
+
+def test_the_total_alone_is_all_spending(books):
+    view, parts = books
+    found = [(((), t.currency), (t.figure.payments, t.figure.amount)) for t in total_lines(view)]
+    assert found == sorted(truth(parts, (), "0", "9", {}, None).items())
 
 
 @pytest.mark.parametrize("seed", range(16))
