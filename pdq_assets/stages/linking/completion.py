@@ -10,15 +10,15 @@ def complete_links(
     connection: Connection, find_rate: RateFinder, *, afresh: bool
 ) -> tuple[str, str]:
     """A subquery for the links to record, and a condition for those that they replace."""
-    links, scope, changed = "new_links", "true", "true"
+    scope = changed = "true"
     if not afresh:
         find_touched(connection)
-        scope, changed = TOUCHED, "hash(payment) IN (FROM touched)"
-        links = f"""(
-            FROM new_links WHERE {scope} UNION ALL BY NAME FROM recorded_links WHERE NOT {scope}
-        )"""
-    links = at_exchange_rates(connection, links, scope, find_rate)
-    if find_runs(connection, links, changed):
-        links = with_runs(links)
+        scope, changed = TOUCHED, "node IN (FROM touched)"
+    with_kept = f"(FROM {{}} UNION ALL BY NAME FROM recorded_links WHERE NOT {scope})".format
+    new = f"(FROM new_links WHERE {scope})"
+    new = at_exchange_rates(connection, new, with_kept(new), scope, find_rate)
+    if find_runs(connection, with_kept(new), changed):
         scope = scope if afresh else f"({scope} OR {OF_A_RUN})"
-    return f"(FROM {links} WHERE {scope})", scope
+        new = f"(FROM {with_runs(with_kept(new))} WHERE {scope})"
+    connection.execute("DROP TABLE IF EXISTS nodes")
+    return new, scope

@@ -8,6 +8,7 @@ import pyarrow as pa
 from pdq_assets.model.numbers import long_numbers_sql
 from pdq_assets.stages.linking.inference.thresholds import DOUBTED
 from pdq_assets.stages.linking.inputs import IMPLIED_DAYS
+from pdq_assets.stages.linking.scope import legs_among
 from pdq_assets.stages.linking.wording import OTHER_CURRENCY, RATE
 from pdq_resources.sql import MONEY, Connection, count
 
@@ -21,14 +22,16 @@ IS_FOREIGN = f"contains(reason, '{OTHER_CURRENCY}')"
 _NUMBERS = long_numbers_sql("concat_ws(' ', id, description)")
 
 
-def at_exchange_rates(connection: Connection, links: str, new: str, find_rate: RateFinder) -> str:
-    """`links`, in which each foreign one that is `new` has its amount, or is only suggested."""
+def at_exchange_rates(
+    connection: Connection, new: str, links: str, is_new: str, find_rate: RateFinder
+) -> str:
+    """The `new` of all `links`, in which each foreign one has its amount, or is only suggested."""
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE foreign_links AS
-        SELECT *, {new} AS is_new FROM {links} WHERE accepted AND {IS_FOREIGN}
+        SELECT *, {is_new} AS is_new FROM {links} WHERE accepted AND {IS_FOREIGN}
     """)
     if not count(connection, "foreign_links WHERE is_new"):
-        return links
+        return new
     _add_facts(connection, links)
     _look_up_rates(connection, find_rate)
     connection.execute(f"""
@@ -68,7 +71,7 @@ def at_exchange_rates(connection: Connection, links: str, new: str, find_rate: R
     """)
     connection.unregister("given_rates")
     return f"""(
-        FROM {links} ANTI JOIN exchanged USING ("order", payout) UNION ALL BY NAME FROM exchanged
+        FROM {new} ANTI JOIN exchanged USING ("order", payout) UNION ALL BY NAME FROM exchanged
     )"""
 
 
@@ -81,18 +84,17 @@ def _add_facts(connection: Connection, links: str) -> None:
 
     `credited` is what the supplier's credit notes come to that have one of the order's numbers.
     """
-    rows = """(FROM legs WHERE payment IN (SELECT unnest(["order", payout]) FROM foreign_links))"""
+    ends_and_notes = """SELECT hash(unnest(["order", payout])) FROM foreign_links
+        UNION ALL SELECT node FROM nodes WHERE NOT is_payout AND size < 0"""
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE foreign_links AS
         WITH rows AS MATERIALIZED (
             SELECT payment, is_payout, paid_on, amount, currency, payee, {_NUMBERS} AS numbers
-            FROM {rows}
+            FROM {legs_among(connection, ends_and_notes)}
         ), credits AS (
             SELECT o.payment AS "order", -sum(note.amount) AS credited
-            FROM (FROM rows WHERE NOT is_payout AND amount > 0) o JOIN (
-                SELECT amount, currency, payee, {_NUMBERS} AS numbers FROM legs
-                WHERE NOT is_payout AND amount < 0
-            ) note USING (currency, payee)
+            FROM (FROM rows WHERE NOT is_payout AND amount > 0) o
+            JOIN (FROM rows WHERE NOT is_payout AND amount < 0) note USING (currency, payee)
             WHERE list_has_any(o.numbers, note.numbers) GROUP BY ALL
         )
         SELECT foreign_links.*, o.currency AS owed_in, p.currency AS paid_in, p.paid_on,

@@ -21,6 +21,7 @@ from pdq_assets.readers.formats.references import (
     END_TO_END_ID,
     INVOICE_NUMBERS,
 )
+from pdq_assets.stages.linking.scope import FRESH, legs_among
 from pdq_assets.stages.linking.wording import OTHER_CURRENCY, RATE
 from pdq_resources.sql import count, literal
 
@@ -148,9 +149,9 @@ def widen_fresh(view: View, through: int, *, rates_changed: bool) -> None:
         # A new row, or a person's link between currencies, may imply the rate that is waited for.
         connection.execute(f"""
             INSERT INTO fresh SELECT unnest(["order", payout])
-            FROM legs JOIN {doubted} ON payout = payment, (
+            FROM nodes JOIN {doubted} ON hash(payout) = node, (
                 SELECT min(paid_on) AS first, max(paid_on) AS last
-                FROM legs SEMI JOIN fresh USING (payment)
+                FROM {legs_among(connection, FRESH)}
                 HAVING {bool(batches)} OR min(currency) <> max(currency)
             )
             WHERE first - paid_on <= {IMPLIED_DAYS} AND paid_on - last <= {2 * IMPLIED_DAYS}

@@ -4,7 +4,6 @@ Besides the linker's tables, the connection holds `recorded_links`, and in `fres
 that is new, changed, gone, or named in a new decision. Here payments go by the hash of their key.
 """
 
-from pdq_assets.model.scope import among_rows
 from pdq_resources.sql import Connection, count
 
 SMALL_LEDGER = 5_000  # up to here, reading every row costs no more than choosing among them
@@ -20,6 +19,7 @@ _OTHER_SIDE = "is_payout <> of_payout"
 _THAT_MONTH = f"{_OTHER_SIDE} AND abs(paid_on - latest) <= 31"
 _NODES = "(SELECT hash(payment) AS node, * FROM legs)"
 
+FRESH = "SELECT hash(payment) FROM fresh"
 TOUCHED = """(hash("order") IN (FROM touched) OR hash(payout) IN (FROM touched))"""
 
 
@@ -29,15 +29,10 @@ def rows_in_play(connection: Connection) -> str:
     if rows <= SMALL_LEDGER or count(connection, "fresh") >= MOSTLY_FRESH * rows:
         return "legs"
     _create_edges(connection)
-    # By number, the rows of a new file are found without reading the texts of older ones.
-    connection.execute("""
-        CREATE OR REPLACE TEMP TABLE fresh_rows AS
-        SELECT row_id FROM legs SEMI JOIN fresh USING (payment)
-    """)
     connection.execute(f"""
         CREATE OR REPLACE TEMP TABLE fresh_rows AS
-        SELECT *, date_trunc('month', paid_on) AS month FROM {_NODES}
-        WHERE {among_rows(connection, "fresh_rows")};
+        SELECT *, hash(payment) AS node, date_trunc('month', paid_on) AS month
+        FROM {legs_among(connection, FRESH)};
 
         CREATE OR REPLACE TEMP TABLE searched AS
         WITH settled AS (
@@ -66,7 +61,7 @@ def rows_in_play(connection: Connection) -> str:
     # Rows that compete with a fresh row are reached through existing links. Only a row that it may
     # duplicate has to be searched for on its own side.
     near = f"""
-        SELECT hash(payment) FROM fresh
+        {FRESH}
         UNION {_sharing("number", min(reach - 1, ROWS_PER_NUMBER))}
         UNION {_sharing(f"number, {_NAME}", ROWS_PER_NUMBER)}
         UNION {_sharing("number, amount", ROWS_PER_NUMBER)}
@@ -83,9 +78,8 @@ def rows_in_play(connection: Connection) -> str:
         UNION ALL SELECT hash("order"), hash(payout), true FROM link_decisions WHERE linked
     )"""
     _reach(connection, "reached", near, edges)
-    connection.execute("""
-        CREATE OR REPLACE TEMP TABLE in_play AS
-        FROM legs SEMI JOIN reached ON hash(payment) = node;
+    connection.execute(f"""
+        CREATE OR REPLACE TEMP TABLE in_play AS FROM {legs_among(connection, "FROM reached")};
         DROP TABLE fresh_rows; DROP TABLE searched; DROP TABLE reached;
         DROP TABLE fresh_numbers; DROP TABLE searched_numbers
     """)
@@ -102,8 +96,24 @@ def find_touched(connection: Connection) -> None:
         SELECT one, other, accepted FROM edges
         UNION ALL SELECT hash("order"), hash(payout), accepted FROM new_links
     )"""
-    _reach(connection, "touched", "SELECT hash(payment) FROM fresh", edges)
+    _reach(connection, "touched", FRESH, edges)
     connection.execute("DROP TABLE edges")
+
+
+def create_nodes(connection: Connection) -> None:
+    """Creates `nodes`: each row without its texts, which cost the most to read."""
+    connection.execute("""
+        CREATE TEMP TABLE IF NOT EXISTS nodes AS
+        SELECT row_id, hash(payment) AS node, is_payout, paid_on, amount::DOUBLE AS size,
+            if(payee <> '', hash(lower(payee)), NULL) AS name
+        FROM legs
+    """)
+
+
+def legs_among(connection: Connection, nodes: str) -> str:
+    """A subquery for these nodes' rows. By number, they are found without reading the others."""
+    create_nodes(connection)
+    return f"(FROM legs SEMI JOIN (FROM nodes WHERE node IN ({nodes})) USING (row_id))"
 
 
 def _create_edges(connection: Connection) -> None:

@@ -73,11 +73,11 @@ def _has_ever_had_payouts(project: Project) -> bool:
 
 
 def _link_or_plan(view: View, sides: dict[str, int]) -> list[Block]:
-    """Links at once if the rows fit into one partition; otherwise returns blocks for workers."""
+    """Links at once if the rows are few; otherwise returns blocks for workers."""
     from pdq_assets.columnar.arrays import one_thread
     from pdq_assets.stages.linking.inference.rounds import QUICK, THOROUGH
     from pdq_assets.stages.linking.linker import FEWEST_ROWS_TO_LEARN, find_links, train_linker
-    from pdq_assets.stages.linking.parallel import plan_blocks
+    from pdq_assets.stages.linking.parallel import delete_scratch, merge_partitions, plan_blocks
     from pdq_assets.stages.linking.parameters import Parameters
     from pdq_assets.stages.linking.partitioning.partitions import prepare_partitions
 
@@ -104,7 +104,15 @@ def _link_or_plan(view: View, sides: dict[str, int]) -> list[Block]:
     if not partitioned:
         prepare_partitions(connection, rows)
     job = {"through": view.seq, "afresh": afresh}
-    return [block | job for block in plan_blocks(project, connection, rows, model, most_rows)]
+    blocks = [block | job for block in plan_blocks(project, connection, rows, model, most_rows)]
+    if afresh or len(blocks) > 1:
+        return blocks
+    # Sent away, a lone block would be done no sooner, and the inputs would be made again.
+    outcomes = [_work(project, blocks[0])]
+    merge_partitions(project.store, connection, outcomes)
+    _record(view, afresh=False)
+    delete_scratch(project.store, outcomes)
+    return []
 
 
 def _work(project: Project, block: Block) -> Outcome:

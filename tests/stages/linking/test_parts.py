@@ -15,6 +15,7 @@ from pdq_assets.history.events import LinksBatch
 from pdq_assets.history.journal import latest
 from pdq_assets.model.view import open_view
 from pdq_assets.orchestration.pipeline import take_in_files
+from pdq_assets.stages.linking import parallel
 from pdq_assets.stages.linking.partitioning.deterministic import deterministic_links_sql
 from pdq_assets.stages.linking.partitioning.partitions import cut_partitions, prepare_partitions
 from pdq_assets.stages.linking.stage import PART_VARIABLE, link_payments
@@ -75,13 +76,22 @@ def test_blocks_may_be_worked_in_any_order_and_twice(unlinked, tmp_path):
     assert not [name for name in project.store.names() if name.startswith("scratch/")]
 
 
-def test_many_fresh_rows_are_linked_in_parts_too(desk):
+def test_many_fresh_rows_are_linked_in_parts_alike_at_once_or_by_workers(
+    desk, tmp_path, monkeypatch
+):
     late = MADE.payouts[::7]
     taken_in(desk, MADE.orders, sorted(set(MADE.payouts) - set(late)))
     link_payments(desk.project)
     taken_in(desk, [], late, "late")
-    assert link_payments.plan(desk.project)
-    link_payments(desk.project)
+    shared = desk.copy(tmp_path / "shared")
+    monkeypatch.setattr(parallel, "PARTITIONS_PER_BLOCK", 99)
+    assert not link_payments.plan(desk.project)
+    monkeypatch.setattr(parallel, "PARTITIONS_PER_BLOCK", 1)
+    blocks = link_payments.plan(shared.project)
+    assert len(blocks) > 1
+    link_payments.finish(shared.project, [link_payments.work(shared.project, b) for b in blocks])
+    assert links(shared) == links(desk)
+    assert not [name for name in desk.project.store.names() if name.startswith("scratch/")]
     assert f1(set(accepted(desk)), set(MADE.links)) > 0.95
     assert latest(desk.project, LinksBatch).event.rows < len(MADE.links) / 2
 

@@ -7,6 +7,7 @@ orders that have one trait, on one day, in one month or at any time.
 from pdq_assets.model.numbers import digits_sql
 from pdq_assets.stages.linking.features.frequencies import currency_sql
 from pdq_assets.stages.linking.parameters import FEE
+from pdq_assets.stages.linking.scope import create_nodes
 from pdq_assets.stages.linking.wording import OTHER_CURRENCY
 from pdq_resources.sql import Connection, count
 
@@ -44,9 +45,10 @@ _PLAINEST = """trait <> 0 OR period <> 'day', trait = 0, period <> 'millennium',
 def find_candidates(connection: Connection, links: str, changed: str) -> bool:
     """Whether there are any. Creates `run_candidates`, `run_orders`, `traits` and `members`.
 
-    Only payouts of about the time of the `changed` rows are tried.
+    Only payouts of about the time of the `changed` nodes are tried.
     """
     currency = currency_sql(connection, "legs")
+    create_nodes(connection)
     _find_payouts(connection, links, currency, changed)
     if not count(connection, "run_payouts"):
         return False
@@ -66,10 +68,6 @@ def _find_payouts(connection: Connection, links: str, currency: str, changed: st
     `rivals` counts the payouts of a year that are as likely to hit a sum by chance.
     """
     connection.execute(f"""
-        CREATE OR REPLACE TEMP TABLE nodes AS
-        SELECT row_id, hash(payment) AS node, is_payout, paid_on, amount::DOUBLE AS size,
-            if(payee <> '', hash(lower(payee)), NULL) AS name, {changed} AS is_changed
-        FROM legs;
         CREATE OR REPLACE TEMP TABLE settling AS
         SELECT hash("order") AS order_node, hash(payout) AS node, amount::DOUBLE AS settled,
             contains(reason, '{OTHER_CURRENCY}') AS is_foreign,
@@ -101,7 +99,7 @@ def _find_payouts(connection: Connection, links: str, currency: str, changed: st
         SELECT row_id, payment, paid_on, {currency} AS currency, rivals,
             (amount * {UNIT})::BIGINT AS units, {_GRAIN} AS grain, {_FIGURES} AS figures
         FROM legs JOIN unexplained USING (row_id)
-        WHERE {_IN_UNITS} AND {_near("nodes WHERE is_changed", -1, 3)}
+        WHERE {_IN_UNITS} AND {_near(f"nodes WHERE {changed}", -1, 3)}
     """)
 
 
