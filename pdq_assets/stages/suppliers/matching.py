@@ -68,25 +68,39 @@ def containments(names: Mapping[int, Words]) -> Iterator[Containment]:
     """An inverted index gives each name those that offer all of its words."""
     names_with = Counter(word for words in names.values() for word in set(words))
     variants = word_variants(names_with)
-    offers = {place: _offers(words, variants, names_with) for place, words in names.items()}
-    holders: dict[str, set[int]] = defaultdict(set)
-    for place, offered in offers.items():
-        for word in offered:
-            holders[word].add(place)
+    holders = _holders(names, variants, names_with)
     for shorter, words in names.items():
         holding = set.intersection(*sorted((holders[word] for word in words), key=len))
         for longer in sorted(holding - {shorter}) if 1 < len(holding) <= MOST_HOLDERS else ():
-            met = [offers[longer][word] for word in words]
+            offers = _offers(names[longer], variants, words)
+            met = [offers[word] for word in words]
             covered = {word for _, first, end in met for word in names[longer][first:end]}
             further = tuple(word for word in names[longer] if word not in covered)
             if len(names[longer]) - len(further) >= len(words):  # no word stands for two
                 yield Containment(shorter, longer, met, further)
 
 
+def _holders(
+    names: Mapping[int, Words], variants: Mapping[str, dict[str, str]], known: Collection[str]
+) -> dict[str, set[int]]:
+    """The names that offer each word. A common word has many variants, which go in wholesale."""
+    holders: dict[str, set[int]] = defaultdict(set)
+    having: dict[str, list[int]] = defaultdict(list)
+    for place, words in names.items():
+        for word in words:
+            having[word].append(place)
+        for word in _offers(words, {}, known):
+            holders[word].add(place)
+    for word, others in variants.items():
+        for variant in others:
+            holders[variant].update(having[word])
+    return holders
+
+
 def _offers(
     words: Words, variants: Mapping[str, dict[str, str]], known: Collection[str]
 ) -> dict[str, Offer]:
-    """The words of any name that these words could be."""
+    """The `known` words that these words could be."""
     offers: dict[str, Offer] = {}
     for at, word in enumerate(words):
         initials = word[0]
@@ -94,8 +108,9 @@ def _offers(
             initials += following[0]
             if initials in known and initials.isalpha():
                 offers[initials] = INITIALS, at, end
-        for variant, way in variants.get(word, {}).items():
-            offers.setdefault(variant, (way, at, at + 1))
+        if ways := variants.get(word):
+            for variant in filter(ways.__contains__, known):
+                offers.setdefault(variant, (ways[variant], at, at + 1))
         if (joined := "".join(words[at : at + 2])) in known:
             offers[joined] = SAME, at, at + 2
     return offers | {word: (SAME, at, at + 1) for at, word in enumerate(words)}
