@@ -49,13 +49,15 @@ def define_accounts(connection: Connection, project: Project) -> str:
     statements = connection.execute("SELECT source FROM sources WHERE is_statement").fetchall()
     connection.execute(rf"""
         CREATE TABLE accounts AS
-        WITH listed AS (
+        WITH given AS (
             SELECT DISTINCT source, {ACCOUNT} AS account,
                 concat_ws(';', own_account, account,
                     array_to_string([other[key] FOR key IN card_columns], ';')) AS written
             FROM recorded_rows JOIN sources USING (source)
             WHERE source IN {literals(name for (name,) in statements)} AND standing = 'current'
-            QUALIFY count(*) OVER (PARTITION BY source) <= {MOST_ACCOUNTS}
+        ),
+        listed AS (
+            FROM given QUALIFY count(*) OVER (PARTITION BY source) <= {MOST_ACCOUNTS}
             UNION SELECT source, '', '' FROM sources
         ),
         gathered AS (

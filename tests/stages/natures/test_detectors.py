@@ -143,12 +143,15 @@ def test_account_numbers_tell_a_transfer_from_a_customer_across_roles(desk):
         2025-03-03,Maart,-800.00,{ours},{theirs}
         2025-03-10,Overboeking,-90.00,{ours},NL44RABO0123456789
     """
-    add(desk, "one", rows, header=header)
+    # However long a statement is, its account's number counts.
+    others = "\n".join(f"{{0}},Bakker,-{n}.17,{{1}}," for n in range(250)).format
+    add(desk, "one", rows + others("2025-02-03", ours), header=header)
     rows = f"""
         2025-03-03,Klaas,800.00,{theirs},NL69INGB0123456789
         2025-03-05,Maart 2025,800.00,{theirs},{ours}
         2025-03-10,Overboeking ontvangen,90.00,{theirs},NL69INGB0123456789
     """
+    rows += others("2023-02-03", theirs)
     add(desk, "two", rows, "--role", "payouts", header=header)
     desk.refresh()
     transfers = {text for text, row in by_text(desk).items() if row["nature"] == "transfer"}
