@@ -16,19 +16,23 @@ OPEN = "(FROM entries ANTI JOIN found USING (row_id))"
 
 # A type of entry such as "Credit card" says how something was paid, so it is not read for these.
 _CARD_CLUES = {"says_card": words.CARD, "says_card_bill": words.CARD_BILL}
-_CLUES = {
+_RARE_CLUES = {
     "says_own": words.OWN,
     "says_transfer": words.TRANSFER,
     "says_exchange": words.EXCHANGE,
     "says_repayment": words.REPAYMENT,
-    "says_payment": words.PAYMENT,
     "says_purchase": words.PURCHASE,
     "says_refund": words.REFUND,
     "says_bounced": words.BOUNCED,
-    "says_billed": words.BILLED,
     "says_purpose": words.PURPOSE,
+}
+_COMMON_CLUES = {
+    "says_payment": words.PAYMENT,
+    "says_billed": words.BILLED,
     "says_company": words.COMPANY,
 }
+# One search for all of these spares most texts a search for each.
+_NOTABLE = ",".join([*_CARD_CLUES.values(), *_RARE_CLUES.values()])
 # Some banks' only text is a "Reference", which is read as the row's id.
 _DESCRIPTION = r"coalesce(description, if(id ~ '(^| )\pL{3,}( |$)', id, ''))"
 # Such as "Transfer to account 12345678", though no file may say whose number that is.
@@ -45,8 +49,12 @@ def define_entries(connection: Connection) -> int:
     In `text`, each long number is 0000, so that many rows share one reading; see `numbers`.
     """
     clues = ", ".join(
-        f"{says(listing, text)} AS {name}"
-        for text, listings in (("text", _CARD_CLUES), ("typed_text", _CLUES))
+        f"if({may_say}, {says(listing, text)}, false) AS {name}"
+        for may_say, text, listings in (
+            ("is_notable", "text", _CARD_CLUES),
+            ("is_notable", "typed_text", _RARE_CLUES),
+            ("true", "typed_text", _COMMON_CLUES),
+        )
         for name, listing in listings.items()
     )
     names = connection.execute("SELECT DISTINCT unnest(names) FROM accounts").fetchall()
@@ -78,7 +86,8 @@ def define_entries(connection: Connection) -> int:
 
         CREATE TABLE entries AS
         WITH texts AS (
-            SELECT *, {folded("wording")} AS text, text || {folded("type")} AS typed_text
+            SELECT *, {folded("wording")} AS text, text || {folded("type")} AS typed_text,
+                {says(_NOTABLE, "typed_text")} AS is_notable
             FROM (SELECT DISTINCT wording, type FROM chosen)
         ),
         read AS (

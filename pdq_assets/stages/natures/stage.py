@@ -53,13 +53,16 @@ def find_natures(project: Project) -> None:
         days = _changed_days(project, connection, seen) if is_partial else None
         connection.execute(f"CREATE VIEW nearby AS FROM recorded_rows WHERE {_near(days, 2)}")
         _detect(connection)
-        settled = f"SELECT payment FROM recorded_rows WHERE NOT ({_near(days, 1)})"
+        connection.execute(f"""
+            CREATE TABLE settled AS SELECT payment FROM recorded_rows
+            SEMI JOIN {table_sql(project, NATURES)} USING (payment) WHERE NOT ({_near(days, 1)})
+        """)
         record_batch(
             project,
             connection,
             NATURES,
             _WANTED.format(_near(days, 1, "r.paid_on")),
-            scope=f"payment NOT IN ({settled})" if days else "true",
+            scope="payment NOT IN (FROM settled)" if days else "true",
             through=through,
             basis=basis,
         )
