@@ -43,11 +43,11 @@ def test_a_worker_needs_a_queue_that_the_settings_name(desk, settle):
         desk.pdq("worker", "--queue", "larg")
 
 
-def test_a_run_with_no_worker_records_nothing(desk, settle):
+def test_a_run_with_no_worker_records_only_why(desk, settle):
     settle()
     with pytest.raises(PdqError, match="No worker is listening on the queue pdq"):
         desk.pdq("run")
-    assert desk.last_event() == 0
+    assert [row["type"] for row in desk.rows("log")] == ["run.failed"]
 
 
 @pytest.mark.parametrize("command", ["run", "worker"])
