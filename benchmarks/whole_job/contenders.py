@@ -10,11 +10,10 @@ from benchmarks.whole_job.made_up.books import Books
 from benchmarks.whole_job.scoring import Score, check_totals, score_marts, true_totals
 from benchmarks.whole_job.watching import Usage, Watch, total
 
-STAGES = START_UP, FILES, NATURES, SUPPLIERS, RULES, LINKS, CATEGORIES, MARTS, REPORT = (
+STAGES = START_UP, FILES, NATURES, RULES, LINKS, CATEGORIES, MARTS, REPORT = (
     "Start-up",
     "Files",
     "Transfers and refunds",
-    "Suppliers",
     "Rules",
     "Links",
     "Categories",
@@ -26,7 +25,7 @@ PDQ_SIGNS = {
     "Staging": FILES,
     "Identifying": FILES,
     "Finding transfers": NATURES,
-    "Grouping suppliers": SUPPLIERS,
+    "Grouping suppliers": LINKS,  # it runs between two steps of linking
     "Reading the rules": RULES,
     "Applying rules": RULES,
     "Linking": LINKS,
