@@ -26,7 +26,9 @@ def define_pairs(view: View) -> None:
         FROM {overlaid_links()} AS link
         JOIN sides AS o ON o.payment = "order" AND o.role = 'orders' AND NOT o.is_overlap
         JOIN sides AS p ON p.payment = payout AND p.role = 'payouts' AND NOT p.is_overlap
-        WHERE accepted AND (p.counts OR p.may_count AND o.counts);
+        WHERE accepted AND (p.counts OR p.may_count)
+        -- Money in counts if any of its orders does, and then whole, with its excluded orders too.
+        QUALIFY p.counts OR bool_or(o.counts) OVER (PARTITION BY p.row_id);
 
         UPDATE pairs SET is_lone = false
         WHERE payout_row IN (SELECT payout_row FROM pairs GROUP BY ALL HAVING count(*) > 1);

@@ -131,6 +131,31 @@ def test_a_run_with_one_payment_returned_and_no_statements_before(desk):
     assert states == {f"V{n}": "settled" for n in range(8)} | {"V3": "unpaid", "B3": "no order"}
 
 
+def test_a_refund_may_net_credit_notes_against_an_excluded_invoice(desk):
+    orders = [
+        "CN-52816,2025-01-06,-2477.04,Elm Estates,Standing charge",
+        "CN-52750,2025-01-07,-445.56,Elm Estates,Rent",
+        "INV-52772,2025-01-08,1464.51,Elm Estates,Deposit",
+        "INV-90413,2025-01-09,700.00,Oak Tools,Blades",
+        "INV-31877,2025-01-30,5200.00,Ash Timber,Boards",
+    ]
+    bank = [
+        "B1,2025-01-20,1458.09,Elm Estates,CN-52816 CN-52750 INV-52772",
+        "B2,2025-01-21,-700.00,Oak Tools,INV-90413",
+        "B3,2025-01-31,-9,Bank,Fee",
+    ]
+    desk.send("orders.csv", orders)
+    desk.send("bank.csv", bank, "--role", "payouts", source="bank")
+    desk.pdq("exclude", "spend:INV-52772")
+    lines = lines_of(desk)
+    assert faults(desk) == []
+    assert open_on(lines["CN-52816"]) == open_on(lines["CN-52750"]) == ("settled", 0)
+    assert (lines["B1"]["state"], Decimal(lines["B1"]["paid_out"])) == (
+        "excluded",
+        Decimal("1464.51"),
+    )
+
+
 def test_the_check_fails_on_a_payout_that_is_used_twice_or_lost(quarter_copy, monkeypatch):
     project, lines = quarter_copy.project, lines_of(quarter_copy)
     with project.run_lock(), open_view(project, draft=True) as view:
