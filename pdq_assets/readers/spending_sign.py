@@ -35,7 +35,7 @@ def signing_format(each: PaymentsPass) -> str | None:
 def statement_signs(passes: list[PaymentsPass]) -> str | None:
     negatives = sum(each.negatives for each in passes)
     rows = sum(sums.rows for each in passes for sums in each.totals.moved.values())
-    if negatives > rows / 2:
+    if negatives > rows / 2 or (not rows and _are_all_negative(passes)):
         return "most of its amounts are negative"
     has_balance = any("balance" in each.plan.positions for each in passes)
     if has_balance and (negatives or not rows):
@@ -66,6 +66,13 @@ def statement_signs(passes: list[PaymentsPass]) -> str | None:
     return None
 
 
+def _are_all_negative(passes: list[PaymentsPass]) -> bool:
+    """Pending rows too, which may be all that a first export has."""
+    plans = (each.plan for each in passes)
+    cells = [cell for plan in plans for cell in plan.heading.values(plan.positions["amount"])]
+    return bool(cells) and all(shape_of(cell).negative for cell in cells)
+
+
 def _balance_rises(passes: list[PaymentsPass]) -> bool:
     ends = [(one.opening, one.closing) for each in passes for one in each.totals.balances()]
     return any(first is not None and last is not None and last > first for first, last in ends)
@@ -90,13 +97,14 @@ def sign_of_purchases(passes: list[PaymentsPass]) -> Literal["positive", "negati
     """On a card, rows of the other sign read as repayments and refunds, and may be the many."""
     if not all(each.plan.mapping.is_inferred for each in passes):
         return None
-    positive, negative = (
-        _share_saying(CARD_CREDITS, passes, negative=sign, fields=("payee", "description"))
-        for sign in (False, True)
-    )
-    if abs(positive - negative) <= 1 / 2:
-        return None
-    return "negative" if positive > negative else "positive"
+    for listing, least_lead in ((CARD_REPAID, 1 / 3), (CARD_CREDITS, 1 / 2)):
+        positive, negative = (
+            _share_saying(listing, passes, negative=sign, fields=("payee", "description"))
+            for sign in (False, True)
+        )
+        if abs(positive - negative) > least_lead:
+            return "negative" if positive > negative else "positive"
+    return None
 
 
 def _share_saying(

@@ -335,6 +335,22 @@ def test_a_cards_first_file_may_be_mostly_money_in(desk, sign):
     assert desk.total()[1] == 60
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_repayment_shows_a_cards_sign_beside_a_refund_in_unknown_words(desk, sign):
+    rows = {"Elm Rail": 90, "ADJ Elm Rail": -30, "PAYMENT - THANK YOU": -485}
+    lines = [f"2025-03-1{day},{text},{sign * rows[text]}.00" for day, text in enumerate(rows)]
+    desk.send("march.csv", lines, source="visa", header=BANK)
+    assert desk.total()[1] in (60, 90)  # the refund is netted off, or else asked about
+
+
+def test_a_first_file_of_only_pending_rows_shows_its_sign(desk):
+    header = f"{BANK},Status"
+    desk.send("a.csv", ["2025-03-14,Elm Rail,-90.00,Pending"], source="visa", header=header)
+    booked = ["2025-03-15,Elm Rail,-90.00,Posted", "2025-03-17,Oak Cafe,-12.00,Posted"]
+    desk.send("b.csv", booked, source="visa", header=header)
+    assert desk.total()[1] == 102
+
+
 def test_many_equal_amounts_pair_off(desk):
     days = [f"2025-03-{day:02}" for day in range(1, 29)]
     out = [f"{day},TRANSFER TO SAVINGS,-100.00" for day in days[:-1] for _ in range(20)]
