@@ -150,10 +150,7 @@ def test_a_refund_may_net_credit_notes_against_an_excluded_invoice(desk):
     lines = lines_of(desk)
     assert faults(desk) == []
     assert open_on(lines["CN-52816"]) == open_on(lines["CN-52750"]) == ("settled", 0)
-    assert (lines["B1"]["state"], Decimal(lines["B1"]["paid_out"])) == (
-        "excluded",
-        Decimal("1464.51"),
-    )
+    assert open_on(lines["B1"]) == ("no order", Decimal("1464.51"))  # what was kept back
 
 
 def test_the_check_fails_on_a_payout_that_is_used_twice_or_lost(quarter_copy, monkeypatch):
