@@ -12,6 +12,7 @@ from pdq_assets.history.journal import replay
 from pdq_assets.model.conversion import Rates
 from pdq_assets.model.currencies import currency_to_match
 from pdq_assets.model.natures import NO_PAYMENTS
+from pdq_assets.model.numbers import long_numbers_sql
 from pdq_assets.model.touched import since
 from pdq_assets.model.view import View
 from pdq_assets.project.folder import Project
@@ -79,9 +80,7 @@ def _with_references(headers: Iterable[str]) -> str:
 
 
 def _numbers(text: str) -> str:
-    """Those of four digits or more, but for years."""
-    found = f"regexp_extract_all(coalesce({text}, ''), '[0-9]{{4,}}')"
-    return f"[n FOR n IN {found} IF NOT regexp_full_match(n, '20[0-4][0-9]')]"
+    return long_numbers_sql(f"coalesce({text}, '')")
 
 
 def _leave_out_returns(view: View) -> None:
